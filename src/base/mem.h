@@ -1,0 +1,28 @@
+/* The one allocator: checked for overflow, counted against a limit, and able to fail on request.
+ * Large blocks come from huge pages, since page faults would otherwise outweigh most of our work.
+ * Most code uses an arena or a buffer and does not call this. */
+#ifndef BASE_MEM_H
+#define BASE_MEM_H
+
+#include "base/span.h"
+
+/* Each gives NULL on failure. A size of zero is allowed. Blocks are aligned to 16 bytes. */
+MUST_CHECK void *mem_array(size_t count, size_t size);
+MUST_CHECK void *mem_zeroed(size_t count, size_t size);
+
+/* As realloc: `block` may be NULL, and stays valid on failure. */
+MUST_CHECK void *mem_resize(void *block, size_t count, size_t size);
+void mem_free(void *block);
+
+/* Allocations fail once the process would hold more than `bytes` of them. There is no limit at first. */
+void mem_set_limit(size_t bytes);
+size_t mem_limit(void);
+size_t mem_in_use(void);
+
+/* For tests: makes the nth allocation from now fail, counting from 1; 0 disarms. */
+void mem_fail_nth(size_t nth);
+
+/* Whether the failure that mem_fail_nth armed is still to come. */
+bool mem_failure_pending(void);
+
+#endif

@@ -1,0 +1,27 @@
+/* Encoded features, as the numeric code takes them. */
+#ifndef ML_MATRIX_H
+#define ML_MATRIX_H
+
+#include "base/arena.h"
+
+/* A kernel may read, but not use, this many floats past the last row. */
+enum { MATRIX_PADDING = 16 };
+
+/* Finite values, row after row. Passed by value; the values belong to an arena. */
+typedef struct {
+    float *values;
+    size_t rows, cols;
+} matrix;
+
+static inline float *matrix_row(matrix m, size_t row)
+{
+    return m.values + row * m.cols;
+}
+
+/* The values are unset, and NULL when out of memory. */
+matrix matrix_new(arena *a, size_t rows, size_t cols);
+
+/* A copy of the given rows. */
+matrix matrix_take(arena *a, matrix m, const uint32_t *rows, size_t count);
+
+#endif

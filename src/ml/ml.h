@@ -1,0 +1,77 @@
+/* Everything that the server may know about learning: tables go in, and tables and a report come out. */
+#ifndef ML_ML_H
+#define ML_ML_H
+
+#include "base/json.h"
+#include "base/team.h"
+#include "table/read.h"
+#include "table/table.h"
+
+/* Picks the vector kernels: `forced` is "base", "avx2" or "avx512", or NULL for the processor's best.
+ * Call it before any thread starts. Gives the chosen name in `chosen`. */
+MUST_CHECK err_code ml_choose_instruction_set(const char *forced, const char **chosen, err_info *err);
+
+/* A row for each algorithm, with `name`, `summary` and `params`; NULL when out of memory. */
+MUST_CHECK table *ml_algorithms(arena *a);
+
+/* Training. */
+
+typedef struct {
+    size_t features; /* After encoding; "--max-features". */
+    size_t clusters; /* "--max-k". */
+} ml_limits;
+
+typedef struct ml_spec ml_spec;
+
+/* Checks a job's fields (`algorithm`, `params`, `features`, `exclude`, `keep`, `id`, `target`, `scale`,
+ * `seed`) as far as the dataset's summary allows. `caller_fields`, ended by NULL, are the other keys that
+ * the object may have. The spec borrows `fields` and `dataset`. */
+MUST_CHECK err_code ml_spec_parse(const json_t *fields, const char *const *caller_fields,
+                                  const table_summary *dataset, ml_limits limits, arena *a, ml_spec **out,
+                                  err_info *err);
+
+/* The part of the dataset's schema that a fit needs loaded. */
+const table *ml_spec_columns(const ml_spec *spec);
+
+typedef struct {
+    const char *name; /* A leading '_' makes a table private. */
+    table *table;
+} named_table;
+
+/* All that is stored of a model. */
+typedef struct {
+    json_t *report; /* {"algorithm", "params", "features", "ignored", "metrics", "warnings", "tables"}. */
+    named_table *tables;
+    size_t table_count;
+} ml_artifact;
+
+/* Takes the team's progress up to ML_FIT_PROGRESS. The artifact may share columns with `data`. */
+#define ML_FIT_PROGRESS 0.9
+MUST_CHECK err_code ml_fit(const ml_spec *spec, const table *data, team *t, arena *a, ml_artifact *out,
+                           err_info *err);
+
+/* Serving. A model lives in the arena that opened it and never changes, so threads may share it. */
+
+typedef struct ml_model ml_model;
+
+/* Checks and indexes an artifact, which it borrows. One that makes no sense is ERR_CORRUPT. */
+MUST_CHECK err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out, err_info *err);
+
+/* How to read the rows for ml_predict. */
+const table_binding *ml_model_inputs(const ml_model *model);
+
+/* Roughly the nanoseconds that predicting one row takes. */
+double ml_model_row_cost(const ml_model *model);
+
+/* A row of `id` (if `rows` has it), the predict fields and `warnings` for each of `rows`. */
+MUST_CHECK err_code ml_predict(const ml_model *model, const table *rows, team *t, arena *a, table **out,
+                               err_info *err);
+
+/* A public table, or ERR_NOT_FOUND with the names that there are. */
+MUST_CHECK err_code ml_model_table(const ml_model *model, const char *name, const table **out, err_info *err);
+
+/* The row of a public table whose first column holds `id`, or ERR_NOT_FOUND. */
+MUST_CHECK err_code ml_model_find(const ml_model *model, const char *name, span id, const table **out,
+                                  size_t *row, err_info *err);
+
+#endif

@@ -1,0 +1,29 @@
+/* The settings of `kindred serve`, from flags and their KINDRED_* twins in the environment. */
+#ifndef SERVER_CONFIG_H
+#define SERVER_CONFIG_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* Strings point into argv or the environment. */
+typedef struct {
+    const char *listen;
+    const char *db;
+    const char *api_key; /* NULL for none. From the environment alone, since flags show in `ps`. */
+    const char *simd;    /* NULL for the best. */
+    size_t threads;
+    size_t memory_limit;
+
+    size_t max_upload_size, max_rows, max_columns, max_cell_size;
+    size_t max_predict_size, max_predict_rows, max_spec_size;
+    size_t max_running_jobs, max_queued_jobs;
+    size_t max_features, max_k;
+    size_t max_connections, max_long_polls, max_wait, idle_timeout; /* The last two in seconds. */
+} config;
+
+/* Reads the arguments that follow `serve`. */
+MUST_CHECK err_code config_parse(int argc, char **argv, config *out, err_info *err);
+void config_print_help(FILE *out);
+
+#endif

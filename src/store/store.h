@@ -1,0 +1,161 @@
+/* Everything that lasts: datasets, model versions and the job queue. Any thread may call any of this, but
+ * calls wait for the disk, so none belongs on an HTTP thread. What a call has returned from is durable.
+ * A name or id that does not exist is ERR_NOT_FOUND, in words for the user. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "base/json.h"
+#include "base/team.h"
+#include "table/query.h"
+#include "table/read.h"
+
+typedef struct store store;
+
+/* Opens or creates the database, migrates it, and clears away what a crash left half done.
+ * Refuses a file from a newer release, and one that another process serves. */
+MUST_CHECK err_code store_open(const char *location, store **out, err_info *err);
+void store_close(store *s);
+
+/* Staging: chunks go in under a bundle that nobody sees until one small commit publishes it. */
+
+typedef struct store_stage store_stage;
+
+/* If it is not published by the time the arena ends, its chunks are dropped. */
+MUST_CHECK err_code store_stage_new(store *s, arena *a, store_stage **out, err_info *err);
+
+/* For a dataset's rows. */
+chunk_sink store_stage_sink(store_stage *stage);
+
+/* For a model's tables. */
+MUST_CHECK err_code store_stage_table(store_stage *stage, const char *name, const table *t, team *workers,
+                                      err_info *err);
+
+/* Gives the bundle's number, by which its tables can be read back even before it is published. */
+MUST_CHECK err_code store_stage_finish(store_stage *stage, int64_t *bundle, err_info *err);
+
+/* All of a bundle's tables, in the order in which they were staged. */
+typedef struct {
+    const char **names;
+    table **tables;
+    size_t count;
+} stored_tables;
+MUST_CHECK err_code store_bundle_load(store *s, int64_t bundle, team *workers, arena *a, stored_tables *out,
+                                      err_info *err);
+
+/* Datasets. A version that a waiting or running job names stays readable, even if it is replaced or deleted.
+ */
+
+typedef struct {
+    int64_t id; /* Of this version; never reused. */
+    const char *name;
+    int64_t version;
+    int64_t created_at;
+    table_summary summary;
+} dataset_record;
+
+/* Makes the staged rows the dataset's next version. `created` says whether the name was new. */
+MUST_CHECK err_code store_dataset_put(store *s, const char *name, store_stage *stage,
+                                      const table_summary *summary, arena *a, dataset_record *out,
+                                      bool *created, err_info *err);
+MUST_CHECK err_code store_dataset_find(store *s, const char *name, arena *a, dataset_record *out,
+                                       err_info *err);
+MUST_CHECK err_code store_dataset_get(store *s, int64_t id, arena *a, dataset_record *out, err_info *err);
+MUST_CHECK err_code store_dataset_delete(store *s, const char *name, err_info *err);
+
+/* `name`, `version`, `rows`, `columns` (how many), `created_at`; by name. */
+MUST_CHECK err_code store_dataset_list(store *s, arena *a, table **out, err_info *err);
+
+/* Every row of the columns of `wanted`. */
+MUST_CHECK err_code store_dataset_load(store *s, const dataset_record *dataset, const table *wanted,
+                                       team *workers, arena *a, table **out, err_info *err);
+
+/* The rows a chunk at a time. A fetch fails with ERR_CONFLICT once that version's rows are gone. */
+MUST_CHECK err_code store_dataset_source(store *s, const dataset_record *dataset, arena *a, table_source *out,
+                                         err_info *err);
+
+/* Jobs. */
+
+typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELED } job_status;
+const char *job_status_name(job_status status);
+
+typedef struct {
+    const char *id;
+    job_status status;
+    const char *model, *dataset, *algorithm;
+    const char *spec; /* JSON, as it was submitted. */
+    bool promote;
+    int64_t dataset_id, dataset_version;
+    int64_t attempt;   /* How many times it has been claimed. A write from an earlier attempt is refused. */
+    int64_t version;   /* The model's, once it has succeeded; else 0. */
+    const char *error; /* A problem as JSON, once it has failed; else NULL. */
+    int64_t created_at, started_at, finished_at; /* MISSING_INTEGER until then. */
+} job_record;
+
+typedef struct {
+    const char *model, *algorithm, *spec;
+    bool promote;
+    const dataset_record *dataset;
+    const char *idempotency_key; /* Or NULL. */
+    const char *fingerprint;     /* Of the request: a key that comes again with another is ERR_INVALID. */
+    size_t max_queued;           /* Past it, ERR_UNAVAILABLE that names "--max-queued-jobs". */
+} job_request;
+
+/* Queues a job, or gives the one that the key made before. ERR_CONFLICT if the dataset's version is gone. */
+MUST_CHECK err_code store_job_submit(store *s, const job_request *request, arena *a, job_record *out,
+                                     err_info *err);
+
+/* The job that the key made before, with store_job_submit's check of the fingerprint; or ERR_NOT_FOUND. */
+MUST_CHECK err_code store_job_recall(store *s, const char *idempotency_key, const char *fingerprint, arena *a,
+                                     job_record *out, err_info *err);
+MUST_CHECK err_code store_job_get(store *s, const char *id, arena *a, job_record *out, err_info *err);
+
+/* Newest first. */
+MUST_CHECK err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err_info *err);
+
+/* Starts the oldest queued job whose model has none running, and counts the attempt; ERR_NOT_FOUND if
+ * there is none. store_open queues again the jobs that it finds running. */
+MUST_CHECK err_code store_job_claim(store *s, arena *a, job_record *out, err_info *err);
+
+/* Puts a claimed job back without counting the attempt, because the server is stopping. */
+MUST_CHECK err_code store_job_release(store *s, const job_record *job, err_info *err);
+
+/* Does nothing if the job has ended meanwhile. */
+MUST_CHECK err_code store_job_fail(store *s, const job_record *job, const char *problem, err_info *err);
+
+/* Ends a queued or running job as canceled, so that it can no longer publish. Canceling twice is fine;
+ * a job that has succeeded or failed is ERR_CONFLICT. */
+MUST_CHECK err_code store_job_cancel(store *s, const char *id, err_info *err);
+
+/* Models. */
+
+typedef struct {
+    const char *name;
+    int64_t version;
+    bool live;
+    int64_t bundle; /* Never reused, so it names this model's content for good. */
+    const char *algorithm, *dataset;
+    int64_t dataset_version;
+    const char *spec, *report; /* JSON. */
+    int64_t created_at;
+} model_record;
+
+/* In one commit: adds the model's next version, makes it live if the job asks for that and nobody has
+ * promoted by hand since it was submitted, and ends the job as succeeded. ERR_CANCELED if this attempt
+ * no longer holds the job. A model's version numbers are not reused while the model exists. */
+MUST_CHECK err_code store_model_publish(store *s, const job_record *job, store_stage *stage,
+                                        const char *report, arena *a, model_record *out, err_info *err);
+
+/* Version 0 means the live one. */
+MUST_CHECK err_code store_model_get(store *s, const char *name, int64_t version, arena *a, model_record *out,
+                                    err_info *err);
+
+/* With a name, that model's versions, newest first. With NULL, each model's live version (or its newest,
+ * if none is live), by name. */
+MUST_CHECK err_code store_model_list(store *s, const char *name, arena *a, model_record **out, size_t *count,
+                                     err_info *err);
+MUST_CHECK err_code store_model_promote(store *s, const char *name, int64_t version, err_info *err);
+
+/* One version (ERR_CONFLICT if it is live) or, with 0, all of them, which also cancels the model's jobs. */
+MUST_CHECK err_code store_model_delete(store *s, const char *name, int64_t version, err_info *err);
+
+#endif

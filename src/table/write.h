@@ -1,0 +1,24 @@
+/* Prints tables. */
+#ifndef TABLE_WRITE_H
+#define TABLE_WRITE_H
+
+#include "base/buffer.h"
+#include "table/table.h"
+
+typedef enum { FORMAT_JSON, FORMAT_NDJSON, FORMAT_CSV } table_format;
+
+typedef struct {
+    table_format format;
+    bool raw; /* CSV: leave text that a spreadsheet would run as a formula as it is. */
+} write_options;
+
+/* What comes before the rows: in CSV the header line, otherwise nothing. */
+void table_write_header(const table *t, write_options options, buffer *out);
+
+/* Appends rows [first, first + count): lines, or in FORMAT_JSON objects with commas between them. */
+void table_write_rows(const table *t, size_t first, size_t count, write_options options, buffer *out);
+
+/* Appends one row's JSON members, without braces, so that a caller can add members of its own. */
+void table_write_members(const table *t, size_t row, buffer *out);
+
+#endif
