@@ -2,17 +2,29 @@ VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := libmicrohttpd jansson sqlite3 libuv libsodium libutf8proc libxxhash
-TEST_LIBRARIES := check libcurl
+libraries_of = $(shell awk '$$1 == "$(1)" && $$2 == "library" { print $$3 }' scripts/packages.txt)
+LIBRARIES := $(call libraries_of,build)
+TEST_LIBRARIES := $(call libraries_of,test)
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wvla \
     -Wstrict-prototypes -Wmissing-prototypes
 # Fusing a*b+c is left to the kernels, so that the compiler's choices cannot change a model.
-COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -DKINDRED_VERSION='"$(VERSION)"' -Isrc -pthread -ffp-contract=off \
-    -fno-math-errno $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+SOURCE_FLAGS = -std=c17 -D_GNU_SOURCE -DKINDRED_VERSION='"$(VERSION)"' -Isrc -pthread -ffp-contract=off \
+    -fno-math-errno $(shell pkg-config --cflags $(LIBRARIES)) $(CPPFLAGS)
+TEST_FLAGS = -Itests -DKINDRED_BINARY='"$(abspath $(BUILD))/kindred"' -DKINDRED_ROOT='"$(CURDIR)"' \
+    $(shell pkg-config --cflags $(TEST_LIBRARIES))
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+TEST_LDLIBS = $(shell pkg-config --libs $(TEST_LIBRARIES)) -lcsv
+
+# V=1 shows the commands.
+$(V).SILENT:
+
+# Each goal first makes sure of its packages, then builds in a second make that can see them.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 # A file named *.simd.c is compiled once for each instruction set; see src/ml/kernels.
 ISAS := base $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
@@ -26,62 +38,110 @@ EMBEDDED := $(sort $(wildcard migrations/*.sql api/*.yaml))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o \
     $(foreach isa,$(ISAS),$(SIMD_SOURCES:%.c=$(BUILD)/$(isa)/%.o))
 
-TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' | sort))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' 2>/dev/null | sort))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
-.PHONY: all run test install clean
+# ONLY holds starts of paths: make test ONLY='tests/base tests/api/test_jobs'.
+TEST_RUNS := $(addsuffix .run,$(filter $(patsubst %,$(BUILD)/%%,$(or $(ONLY),tests)),$(TESTS)))
+
+C_FILES = $(shell find $(wildcard src tests) -name '*.[ch]' | sort)
+SHELL_FILES = .ci/run $(shell grep -rlE '^.!.*sh$$' scripts)
+PYTHON_FILES = $(shell find . -name '*.py' -not -path './build/*')
+FILES ?= $(C_FILES)
+TIDY_RUNS := $(addsuffix .tidy,$(filter %.c,$(FILES)))
+
+.PHONY: all run test install lint tidy format bench clean $(TEST_RUNS) $(TIDY_RUNS)
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/kindred
+all:
+	scripts/require build
+	$(MAKE) $(SUBMAKE_FLAGS) $(BUILD)/kindred
 
-run: $(BUILD)/kindred
-	$(BUILD)/kindred serve
+run: all
+	exec $(BUILD)/kindred serve
 
-test: $(BUILD)/kindred $(TESTS)
-	@for test in $(TESTS); do $$test || exit 1; done
+test:
+	$(if $(TEST_RUNS),,$(error No test's path starts with $(ONLY)))
+	scripts/require build test
+	$(MAKE) $(SUBMAKE_FLAGS) $(BUILD)/kindred $(TEST_RUNS:.run=)
+	$(MAKE) --no-print-directory -j2 --keep-going --output-sync=target $(TEST_RUNS)
+	echo 'All $(words $(TEST_RUNS)) test programs passed.'
 
-install: $(BUILD)/kindred
-	install -D $< $(DESTDIR)$(PREFIX)/bin/kindred
+install: all
+	install -D $(BUILD)/kindred '$(DESTDIR)$(PREFIX)/bin/kindred'
+	echo 'Installed $(DESTDIR)$(PREFIX)/bin/kindred'
+
+lint:
+	scripts/require build test lint
+	scripts/check-includes
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SHELL_FILES)
+	ruff check --quiet $(PYTHON_FILES)
+	ruff format --quiet --check $(PYTHON_FILES)
+	mypy --no-error-summary $(PYTHON_FILES)
+	$(MAKE) --no-print-directory tidy
+
+tidy:
+	$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync=target $(TIDY_RUNS)
+
+format:
+	clang-format -i $(C_FILES)
+	ruff format --quiet $(PYTHON_FILES)
+
+bench: all
+	scripts/require bench
+	scripts/bench --binary $(BUILD)/kindred --only '$(ONLY)' $(BENCH_FLAGS)
 
 clean:
 	rm -rf $(BUILD)
 
+$(TEST_RUNS): %.run: %
+	$<
+
+# Without carets, clang leaves out its count of the warnings that it hid in system headers.
+$(TIDY_RUNS): %.tidy:
+	clang-tidy --quiet $* -- $(SOURCE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics \
+	    $(if $(filter %.simd.c,$*),$(ISA_base) -DISA=base)
+
 $(BUILD)/kindred: $(BUILD)/src/server/main.o $(BUILD)/libkindred.a
+	echo "  LINK $@"
 	$(LINK) $^ $(LDLIBS) -o $@
 
 $(BUILD)/libkindred.a: $(OBJECTS)
-	@rm -f $@
+	rm -f $@
 	$(AR) qcs $@ $^
 
 $(BUILD)/src/%.o: src/%.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(shell pkg-config --cflags $(LIBRARIES)) -c $< -o $@
+	mkdir -p $(@D)
+	echo "  CC   $<"
+	$(COMPILE) -c $< -o $@
 
 define simd_rule
 $$(BUILD)/$(1)/%.o: %.c
-	@mkdir -p $$(@D)
+	mkdir -p $$(@D)
+	echo "  CC   $$< ($(1))"
 	$$(COMPILE) $$(ISA_$(1)) -DISA=$(1) -c $$< -o $$@
 endef
 $(foreach isa,$(ISAS),$(eval $(call simd_rule,$(isa))))
 
 $(BUILD)/embedded.c: scripts/embed $(EMBEDDED)
-	@mkdir -p $(@D)
+	mkdir -p $(@D)
 	scripts/embed $(EMBEDDED) >$@
 
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	$(COMPILE) -c $< -o $@
 
 $(BUILD)/tests/%.o: tests/%.c
-	@mkdir -p $(@D)
-	$(COMPILE) -Itests -DKINDRED_BINARY='"$(abspath $(BUILD))/kindred"' \
-	    $(shell pkg-config --cflags $(LIBRARIES) $(TEST_LIBRARIES)) -c $< -o $@
+	mkdir -p $(@D)
+	echo "  CC   $<"
+	$(COMPILE) $(TEST_FLAGS) -c $< -o $@
 
 $(BUILD)/libsupport.a: $(TEST_SUPPORT)
-	@rm -f $@
+	rm -f $@
 	$(AR) qcs $@ $^
 
 $(TESTS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libkindred.a
-	$(LINK) $^ $(shell pkg-config --libs $(TEST_LIBRARIES)) $(LDLIBS) -o $@
+	$(LINK) $^ $(TEST_LDLIBS) $(LDLIBS) -o $@
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
