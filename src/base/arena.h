@@ -31,4 +31,7 @@ void *arena_adopt(arena *a, void *object, void (*release)(void *));
 bool arena_failed(const arena *a);
 MUST_CHECK err_code arena_status(const arena *a, err_info *err);
 
+/* Records that memory which was meant for the arena could not be had, and gives NULL. */
+void *arena_fail(arena *a);
+
 #endif

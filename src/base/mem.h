@@ -25,4 +25,7 @@ void mem_fail_nth(size_t nth);
 /* Whether the failure that mem_fail_nth armed is still to come. */
 bool mem_failure_pending(void);
 
+/* Counts one allocation and says whether it is the one to fail: for allocators built on this one. */
+bool mem_failure_due(void);
+
 #endif

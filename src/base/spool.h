@@ -13,6 +13,7 @@ typedef struct {
     const char *directory; /* Where the file goes. Borrowed. */
     size_t size;
     buffer memory;
+    size_t allowance; /* Its part of the memory that all spools share. */
     bool on_disk;
     int file;
 } spool;

@@ -69,6 +69,9 @@ MUST_CHECK table *table_new(arena *a, size_t rows);
  * whatever `rows` says, and are filled by pushing. The name is copied. */
 MUST_CHECK column *column_new(arena *a, const char *name, column_type type, size_t rows);
 
+/* Adds `c` itself, and gives it back. */
+column *table_attach(table *t, column *c);
+
 /* Adds a column_new with the table's rows. */
 column *table_add(table *t, const char *name, column_type type);
 

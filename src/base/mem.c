@@ -1,0 +1,184 @@
+#include "base/mem.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE MIB(2)
+#define PAGE KIB(4)
+#define LARGEST_BLOCK (SIZE_MAX / 4)
+
+/* AddressSanitizer guards only what malloc gives. */
+#ifdef __SANITIZE_ADDRESS__
+#define SMALLEST_MAPPED LARGEST_BLOCK
+#else
+#define SMALLEST_MAPPED HUGE_PAGE
+#endif
+
+/* Stands before each block. */
+typedef struct {
+    _Alignas(16) size_t total; /* With this header; whole pages if the block is mapped. */
+} header;
+
+static atomic_size_t in_use, countdown;
+static atomic_size_t limit = SIZE_MAX;
+
+void mem_set_limit(size_t bytes)
+{
+    limit = bytes;
+}
+
+size_t mem_limit(void)
+{
+    return limit;
+}
+
+size_t mem_in_use(void)
+{
+    return in_use;
+}
+
+void mem_fail_nth(size_t nth)
+{
+    countdown = nth;
+}
+
+bool mem_failure_pending(void)
+{
+    return countdown > 0;
+}
+
+bool mem_failure_due(void)
+{
+    size_t left = atomic_load_explicit(&countdown, memory_order_relaxed);
+    while (left > 0)
+        if (atomic_compare_exchange_weak(&countdown, &left, left - 1))
+            return left == 1;
+    return false;
+}
+
+static bool charge(size_t bytes)
+{
+    if (atomic_fetch_add(&in_use, bytes) + bytes <= limit)
+        return true;
+    in_use -= bytes;
+    return false;
+}
+
+static bool is_mapped(size_t total)
+{
+    return total >= SMALLEST_MAPPED;
+}
+
+/* 0 if the block is too large to exist. */
+static size_t total_size(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes >= LARGEST_BLOCK - HUGE_PAGE)
+        return 0;
+    size_t total = bytes + sizeof(header);
+    return is_mapped(total) ? size_groups(total, PAGE) * PAGE : total;
+}
+
+/* The kernel uses huge pages only where they are aligned, so map more and trim both ends. */
+static void *map_pages(size_t total)
+{
+    char *area = mmap(NULL, total + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)area % HUGE_PAGE;
+    if (lead > 0)
+        munmap(area, lead);
+    munmap(area + lead + total, HUGE_PAGE - lead);
+    madvise(area + lead, total, MADV_HUGEPAGE);
+    return area + lead;
+}
+
+static void *allocate(size_t total, bool zeroed)
+{
+    if (total == 0 || mem_failure_due() || !charge(total))
+        return NULL;
+    header *block;
+    if (is_mapped(total))
+        block = map_pages(total);
+    else
+        block = zeroed ? calloc(1, total) : malloc(total);
+    if (!block) {
+        in_use -= total;
+        return NULL;
+    }
+    block->total = total;
+    return block + 1;
+}
+
+void *mem_array(size_t count, size_t size)
+{
+    return allocate(total_size(count, size), false);
+}
+
+void *mem_zeroed(size_t count, size_t size)
+{
+    return allocate(total_size(count, size), true);
+}
+
+static void *remap_pages(header *old, size_t total)
+{
+#ifdef __SANITIZE_THREAD__ /* It does not follow mremap, and would see races on the reused addresses. */
+    void *moved = map_pages(total);
+    if (moved) {
+        size_t old_total = old->total;
+        memcpy(moved, old, size_min(old_total, total));
+        munmap(old, old_total);
+    }
+    return moved;
+#else
+    void *moved = mremap(old, old->total, total, MREMAP_MAYMOVE);
+    return moved == MAP_FAILED ? NULL : moved;
+#endif
+}
+
+/* For a block that stays on its side of SMALLEST_MAPPED. */
+static void *reallocate(header *old, size_t total)
+{
+    size_t old_total = old->total;
+    size_t growth = total > old_total ? total - old_total : 0;
+    if (mem_failure_due() || (growth > 0 && !charge(growth)))
+        return NULL;
+    header *moved = is_mapped(total) ? remap_pages(old, total) : realloc(old, total);
+    if (!moved) {
+        in_use -= growth;
+        return NULL;
+    }
+    in_use -= old_total + growth - total;
+    moved->total = total;
+    return moved + 1;
+}
+
+void *mem_resize(void *block, size_t count, size_t size)
+{
+    size_t total = total_size(count, size);
+    if (!block || total == 0)
+        return allocate(total, false);
+    header *old = (header *)block - 1;
+    if (is_mapped(old->total) == is_mapped(total))
+        return reallocate(old, total);
+
+    void *moved = allocate(total, false);
+    if (moved) {
+        memcpy(moved, block, size_min(old->total, total) - sizeof(header));
+        mem_free(block);
+    }
+    return moved;
+}
+
+void mem_free(void *block)
+{
+    if (!block)
+        return;
+    header *start = (header *)block - 1;
+    in_use -= start->total;
+    if (is_mapped(start->total))
+        munmap(start, start->total);
+    else
+        free(start);
+}
