@@ -219,6 +219,17 @@ void *arena_adopt(arena *a, void *object, void (*release)(void *))
     return object;
 }
 
+size_t arena_size(const arena *a)
+{
+    size_t size = sizeof *a;
+    for (const block *b = a->blocks.next; b != &a->blocks; b = b->next)
+        size += mem_size(b->allocation);
+    for (const cleanup *c = a->cleanups; c; c = c->next)
+        if (c->object && c->release == release_child)
+            size += arena_size(c->object);
+    return size;
+}
+
 bool arena_failed(const arena *a)
 {
     return a->failed;

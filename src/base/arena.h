@@ -27,6 +27,9 @@ MUST_CHECK void *arena_resize(arena *a, void *items, size_t old_count, size_t ne
  * back, or NULL if it was NULL or could not be recorded; it is then already released. */
 void *arena_adopt(arena *a, void *object, void (*release)(void *));
 
+/* The bytes that it holds, with those of its children. */
+size_t arena_size(const arena *a);
+
 /* A failure sticks, so that a run of small steps needs one check at its end. */
 bool arena_failed(const arena *a);
 MUST_CHECK err_code arena_status(const arena *a, err_info *err);

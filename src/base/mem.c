@@ -171,6 +171,11 @@ void *mem_resize(void *block, size_t count, size_t size)
     return moved;
 }
 
+size_t mem_size(const void *block)
+{
+    return ((const header *)block - 1)->total;
+}
+
 void mem_free(void *block)
 {
     if (!block)

@@ -14,6 +14,9 @@ MUST_CHECK void *mem_zeroed(size_t count, size_t size);
 MUST_CHECK void *mem_resize(void *block, size_t count, size_t size);
 void mem_free(void *block);
 
+/* What a block counts for against the limit. */
+size_t mem_size(const void *block);
+
 /* Allocations fail once the process would hold more than `bytes` of them. There is no limit at first. */
 void mem_set_limit(size_t bytes);
 size_t mem_limit(void);

@@ -81,6 +81,16 @@ void team_free(team *t)
     mem_free(t);
 }
 
+static void release_team(void *t)
+{
+    team_free(t);
+}
+
+team *team_in(arena *a, size_t threads)
+{
+    return arena_adopt(a, team_new(threads), release_team);
+}
+
 size_t team_size(const team *t)
 {
     return t ? t->size : 1;

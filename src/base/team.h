@@ -3,7 +3,7 @@
 #ifndef BASE_TEAM_H
 #define BASE_TEAM_H
 
-#include "base/error.h"
+#include "base/arena.h"
 
 typedef struct team team;
 
@@ -19,6 +19,9 @@ typedef struct {
  * the thread that runs it; if they cannot start, the loop runs on fewer. */
 MUST_CHECK team *team_new(size_t threads);
 void team_free(team *t);
+
+/* A team that ends with the arena. */
+MUST_CHECK team *team_in(arena *a, size_t threads);
 size_t team_size(const team *t);
 
 /* Runs `body` on [0, count) in slices of `grain`, and gives ERR_CANCELED if the team was canceled.
