@@ -220,6 +220,31 @@ void column_push_cell(arena *a, column *c, const column *source, size_t row)
     }
 }
 
+table *table_of(arena *a, const column_spec *columns, size_t count)
+{
+    table *t = table_new(a, 0);
+    for (size_t i = 0; i < count; i++)
+        if (!table_add(t, columns[i].name, columns[i].type))
+            return NULL;
+    return t;
+}
+
+void table_push_row(table *t, const table_value *values)
+{
+    if (!t)
+        return;
+    for (size_t i = 0; i < t->column_count; i++) {
+        column *c = t->columns[i];
+        if (has_offsets(c->type))
+            column_push_text(t->arena, c, span_of(values[i].text ? values[i].text : ""));
+        else if (c->type == COLUMN_NUMBER || c->type == COLUMN_FLOAT)
+            column_push_number(t->arena, c, values[i].number);
+        else
+            column_push_integer(t->arena, c, values[i].integer);
+    }
+    t->rows++;
+}
+
 void column_set_codes(column *c, uint32_t *codes, size_t rows)
 {
     if (!c || !codes)

@@ -91,6 +91,23 @@ void column_push_cell(arena *a, column *c, const column *source, size_t row); /*
 /* Ends a row of a list, which holds what its child was pushed since the last; or a row of a struct. */
 void column_end_row(arena *a, column *c);
 
+/* A small table is easiest built a row at a time, from the columns' names and types. */
+typedef struct {
+    const char *name;
+    column_type type;
+} column_spec;
+MUST_CHECK table *table_of(arena *a, const column_spec *columns, size_t count);
+
+/* The member that suits the column's type. NULL text is missing. */
+typedef union {
+    int64_t integer;
+    double number;
+    const char *text;
+} table_value;
+
+/* Takes a value for each column, of which none is a list or a struct, and counts the row. */
+void table_push_row(table *t, const table_value *values);
+
 /* Turns the rows of a text column into the entries for `rows` rows of `codes`, which it borrows. */
 void column_set_codes(column *c, uint32_t *codes, size_t rows);
 
