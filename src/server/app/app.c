@@ -1,0 +1,42 @@
+#include "server/app/app.h"
+
+#include <ctype.h>
+
+#include "server/app/model_cache.h"
+#include "server/app/runner.h"
+
+enum { LONGEST_NAME = 64 };
+
+err_code app_open(const config *settings, workers *pool, app *out, err_info *err)
+{
+    *out = (app){.config = settings, .workers = pool};
+    TRY(store_open(settings->db, &out->store, err));
+    out->models = model_cache_new(settings->memory_limit / 2);
+    out->runner = runner_new(out);
+    if (out->models && out->runner)
+        return ERR_OK;
+    app_close(out);
+    return err_nomem(err);
+}
+
+void app_close(app *service)
+{
+    runner_free(service->runner);
+    model_cache_free(service->models);
+    store_close(service->store);
+}
+
+err_code app_check_name(const char *name, const char *field, err_info *err)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) ||
+           (length > 0 && name[length] && strchr("_.-", name[length])))
+        length++;
+    if (length > 0 && length <= LONGEST_NAME && name[length] == '\0')
+        return ERR_OK;
+    return err_field(
+        err, field,
+        "'%.80s' cannot name a %s. Use up to %d letters, digits, '_', '.' and '-', and begin with "
+        "a letter or a digit.",
+        name, field, LONGEST_NAME);
+}

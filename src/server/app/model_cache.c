@@ -1,0 +1,249 @@
+#include "server/app/model_cache.h"
+
+#include <pthread.h>
+
+#include "base/hash.h"
+#include "base/mem.h"
+
+enum { BUCKETS = 1024 };
+
+typedef struct entry {
+    struct entry *next; /* In the bucket of its name. */
+    served_model *served;
+    size_t bytes;
+    uint64_t last_use;
+    bool confirmed; /* The store is known to have this version, */
+    bool live;      /* and to have it live. */
+} entry;
+
+/* Stands on the stack of the thread that is loading. */
+typedef struct loading {
+    struct loading *next;
+    int64_t bundle;
+} loading;
+
+struct model_cache {
+    pthread_mutex_t lock;
+    pthread_cond_t loaded;
+    size_t bytes, capacity;
+    uint64_t uses, epoch;
+    size_t open_changes;
+    loading *loadings;
+    entry *buckets[BUCKETS];
+};
+
+void served_model_release(void *served)
+{
+    served_model *model = served;
+    if (model && atomic_fetch_sub(&model->holders, 1) == 1)
+        arena_free(model->arena);
+}
+
+model_cache *model_cache_new(size_t capacity)
+{
+    model_cache *cache = mem_zeroed(1, sizeof *cache);
+    if (!cache)
+        return NULL;
+    pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->loaded, NULL);
+    cache->capacity = capacity;
+    return cache;
+}
+
+/* Freeing a large model takes a while, so this is done outside the lock. */
+static void free_entries(entry *list)
+{
+    while (list) {
+        entry *e = list;
+        list = e->next;
+        served_model_release(e->served);
+        mem_free(e);
+    }
+}
+
+void model_cache_free(model_cache *cache)
+{
+    if (!cache)
+        return;
+    for (size_t i = 0; i < BUCKETS; i++)
+        free_entries(cache->buckets[i]);
+    pthread_cond_destroy(&cache->loaded);
+    pthread_mutex_destroy(&cache->lock);
+    mem_free(cache);
+}
+
+static entry **bucket_of(model_cache *cache, const char *name)
+{
+    return &cache->buckets[hash_keyed(span_of(name)) % BUCKETS];
+}
+
+static served_model *hold(model_cache *cache, entry *e)
+{
+    e->last_use = ++cache->uses;
+    e->served->holders++;
+    return e->served;
+}
+
+served_model *model_cache_find(model_cache *cache, model_ref ref)
+{
+    entry **bucket = bucket_of(cache, ref.name);
+    served_model *found = NULL;
+    pthread_mutex_lock(&cache->lock);
+    for (entry *e = *bucket; e && !found; e = e->next) {
+        bool meant = ref.version == 0 ? e->live : e->served->version == ref.version;
+        if (e->confirmed && meant && strcmp(e->served->name, ref.name) == 0)
+            found = hold(cache, e);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return found;
+}
+
+uint64_t model_cache_epoch(model_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    uint64_t epoch = cache->epoch;
+    pthread_mutex_unlock(&cache->lock);
+    return epoch;
+}
+
+static entry *find_bundle(model_cache *cache, const char *name, int64_t bundle)
+{
+    entry *e = *bucket_of(cache, name);
+    while (e && e->served->bundle != bundle)
+        e = e->next;
+    return e;
+}
+
+static void unlink_entry(model_cache *cache, entry **link, entry **removed)
+{
+    entry *e = *link;
+    *link = e->next;
+    cache->bytes -= e->bytes;
+    e->next = *removed;
+    *removed = e;
+}
+
+static entry **least_recently_used(model_cache *cache)
+{
+    entry **oldest = NULL;
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (entry **link = &cache->buckets[i]; *link; link = &(*link)->next)
+            if (!oldest || (*link)->last_use < (*oldest)->last_use)
+                oldest = link;
+    return oldest;
+}
+
+void model_cache_add(model_cache *cache, served_model *served)
+{
+    entry *e = mem_zeroed(1, sizeof *e), *removed = NULL;
+    if (!e)
+        return;
+    *e = (entry){.served = served, .bytes = arena_size(served->arena)};
+    entry **bucket = bucket_of(cache, served->name);
+
+    pthread_mutex_lock(&cache->lock);
+    hold(cache, e);
+    if (find_bundle(cache, served->name, served->bundle)) {
+        removed = e;
+    } else {
+        while (cache->bytes > 0 && cache->bytes + e->bytes > cache->capacity)
+            unlink_entry(cache, least_recently_used(cache), &removed);
+        cache->bytes += e->bytes;
+        e->next = *bucket;
+        *bucket = e;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(removed);
+}
+
+static loading **find_loading(model_cache *cache, int64_t bundle)
+{
+    loading **link = &cache->loadings;
+    while (*link && (*link)->bundle != bundle)
+        link = &(*link)->next;
+    return link;
+}
+
+/* Gives the cached model or, having recorded that the caller will load it, NULL. */
+static served_model *hold_or_claim(model_cache *cache, const model_record *record, loading *claim)
+{
+    pthread_mutex_lock(&cache->lock);
+    while (*find_loading(cache, record->bundle))
+        pthread_cond_wait(&cache->loaded, &cache->lock);
+    entry *e = find_bundle(cache, record->name, record->bundle);
+    served_model *served = e ? hold(cache, e) : NULL;
+    if (!served) {
+        *claim = (loading){cache->loadings, record->bundle};
+        cache->loadings = claim;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return served;
+}
+
+static void end_claim(model_cache *cache, const loading *claim)
+{
+    pthread_mutex_lock(&cache->lock);
+    *find_loading(cache, claim->bundle) = claim->next;
+    pthread_cond_broadcast(&cache->loaded);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+/* The record may be out of date if any change has overlapped with reading it. */
+static void confirm(model_cache *cache, const model_record *record, uint64_t epoch)
+{
+    pthread_mutex_lock(&cache->lock);
+    entry *e = find_bundle(cache, record->name, record->bundle);
+    if (e && cache->epoch == epoch && cache->open_changes == 0) {
+        e->confirmed = true;
+        e->live = record->live;
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+err_code model_cache_get(model_cache *cache, const model_record *record, uint64_t epoch, model_loader *load,
+                         void *context, served_model **out, err_info *err)
+{
+    loading claim;
+    *out = hold_or_claim(cache, record, &claim);
+    if (!*out) {
+        err_code code = load(context, out, err);
+        if (code == ERR_OK)
+            model_cache_add(cache, *out);
+        end_claim(cache, &claim);
+        TRY(code);
+    }
+    confirm(cache, record, epoch);
+    return ERR_OK;
+}
+
+void model_cache_begin_change(model_cache *cache, const char *name)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->open_changes++;
+    for (entry *e = *bucket_of(cache, name); e; e = e->next)
+        e->confirmed = false;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void model_cache_end_change(model_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->open_changes--;
+    cache->epoch++;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void model_cache_drop(model_cache *cache, model_ref ref)
+{
+    entry *removed = NULL;
+    pthread_mutex_lock(&cache->lock);
+    for (entry **link = bucket_of(cache, ref.name); *link;) {
+        const served_model *served = (*link)->served;
+        if (strcmp(served->name, ref.name) == 0 && (ref.version == 0 || served->version == ref.version))
+            unlink_entry(cache, link, &removed);
+        else
+            link = &(*link)->next;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(removed);
+}

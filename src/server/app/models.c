@@ -1,0 +1,169 @@
+#include "server/app/models.h"
+
+#include "base/log.h"
+#include "server/app/runner.h"
+
+err_code models_parse_ref(const char *text, arena *a, model_ref *out, err_info *err)
+{
+    const char *at = strchr(text, '@');
+    *out = (model_ref){at ? arena_string(a, (span){text, (size_t)(at - text)}) : text, 0};
+    if (!out->name)
+        return err_nomem(err);
+    if (at && (!number_parse_integer(span_of(at + 1), &out->version) || out->version < 1))
+        return err_field(err, "model", "'%.80s' names no version. Versions count from 1, as in 'shop@3'.",
+                         text);
+    return ERR_OK;
+}
+
+static err_code read_artifact(app *service, const model_record *record, team *t, arena *a, ml_artifact *out,
+                              err_info *err)
+{
+    stored_tables stored;
+    TRY(store_bundle_load(service->store, record->bundle, t, a, &stored, err));
+    TRY(json_parse(span_of(record->report), a, &out->report, err));
+    out->table_count = stored.count;
+    out->tables = arena_array(a, stored.count, sizeof *out->tables);
+    if (!out->tables)
+        return err_nomem(err);
+    for (size_t i = 0; i < stored.count; i++)
+        out->tables[i] = (named_table){stored.names[i], stored.tables[i]};
+    return ERR_OK;
+}
+
+static err_code open_in(app *service, const model_record *record, team *t, arena *a, served_model **out,
+                        err_info *err)
+{
+    ml_artifact *artifact = arena_zeroed(a, 1, sizeof *artifact);
+    served_model *served = arena_array(a, 1, sizeof *served);
+    const char *name = arena_string(a, span_of(record->name));
+    if (!artifact || !served || !name)
+        return err_nomem(err);
+    ml_model *model;
+    TRY(read_artifact(service, record, t, a, artifact, err));
+    TRY(ml_open(artifact, t, a, &model, err));
+    *served = (served_model){a, 1, name, record->version, record->bundle, model};
+    *out = served;
+    return ERR_OK;
+}
+
+/* The one way in which a model comes to be served, after a fit as after a restart. */
+static err_code open_stored(app *service, const model_record *record, team *t, served_model **out,
+                            err_info *err)
+{
+    arena *a = arena_new();
+    if (!a)
+        return err_nomem(err);
+    err_code code = open_in(service, record, t, a, out, err);
+    if (code != ERR_OK)
+        arena_free(a);
+    return code;
+}
+
+const served_model *models_find_open(app *service, model_ref ref, arena *a)
+{
+    served_model *served = model_cache_find(service->models, ref);
+    return served ? arena_adopt(a, served, served_model_release) : NULL;
+}
+
+typedef struct {
+    app *service;
+    model_record record;
+} wanted_model;
+
+static err_code load_wanted(void *context, served_model **out, err_info *err)
+{
+    const wanted_model *wanted = context;
+    team *t = team_new(wanted->service->config->threads);
+    err_code code = open_stored(wanted->service, &wanted->record, t, out, err);
+    team_free(t);
+    return code;
+}
+
+static err_code open_by_ref(app *service, model_ref ref, uint64_t epoch, arena *a, served_model **out,
+                            err_info *err)
+{
+    wanted_model wanted = {.service = service};
+    TRY(store_model_get(service->store, ref.name, ref.version, a, &wanted.record, err));
+    return model_cache_get(service->models, &wanted.record, epoch, load_wanted, &wanted, out, err);
+}
+
+err_code models_open(app *service, model_ref ref, arena *a, const served_model **out, err_info *err)
+{
+    served_model *served = model_cache_find(service->models, ref);
+    while (!served) {
+        uint64_t epoch = model_cache_epoch(service->models);
+        err_code code = open_by_ref(service, ref, epoch, a, &served, err);
+
+        /* The version may have been deleted between finding it and reading it, so look again. */
+        bool vanished = code == ERR_CORRUPT || code == ERR_CONFLICT || code == ERR_NOT_FOUND;
+        if (code != ERR_OK && (!vanished || epoch == model_cache_epoch(service->models)))
+            return code;
+    }
+    *out = arena_adopt(a, served, served_model_release);
+    return *out ? ERR_OK : err_nomem(err);
+}
+
+static err_code stage_artifact(app *service, const ml_artifact *artifact, team *t, arena *a,
+                               store_stage **stage, int64_t *bundle, err_info *err)
+{
+    TRY(store_stage_new(service->store, a, stage, err));
+    for (size_t i = 0; i < artifact->table_count; i++)
+        TRY(store_stage_table(*stage, artifact->tables[i].name, artifact->tables[i].table, t, err));
+    return store_stage_finish(*stage, bundle, err);
+}
+
+err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, team *t, arena *a,
+                        model_record *out, err_info *err)
+{
+    model_record draft = {.name = job->model, .report = json_text(a, artifact->report)};
+    if (!draft.report)
+        return err_nomem(err);
+    store_stage *stage;
+    served_model *served;
+    TRY(stage_artifact(service, artifact, t, a, &stage, &draft.bundle, err));
+    TRY(open_stored(service, &draft, t, &served, err));
+
+    model_cache_begin_change(service->models, job->model);
+    err_code code = store_model_publish(service->store, job, stage, draft.report, a, out, err);
+    if (code == ERR_OK) {
+        served->version = out->version;
+        model_cache_add(service->models, served);
+    }
+    model_cache_end_change(service->models);
+    served_model_release(served);
+    return code;
+}
+
+static void log_change(const char *event, model_ref ref)
+{
+    log_field fields[] = {{"model", ref.name, 0}, {"version", NULL, (double)ref.version}};
+    log_event(LOG_LEVEL_INFO, event, fields, ref.version > 0 ? 2 : 1);
+}
+
+err_code models_promote(app *service, model_ref ref, arena *a, err_info *err)
+{
+    /* Opened first, so that a version that cannot be served never goes live. */
+    const served_model *served;
+    TRY(models_open(service, ref, a, &served, err));
+
+    model_cache_begin_change(service->models, ref.name);
+    err_code code = store_model_promote(service->store, ref.name, ref.version, err);
+    model_cache_end_change(service->models);
+    if (code == ERR_OK)
+        log_change("model_promoted", ref);
+    return code;
+}
+
+err_code models_delete(app *service, model_ref ref, err_info *err)
+{
+    model_cache_begin_change(service->models, ref.name);
+    err_code code = store_model_delete(service->store, ref.name, ref.version, err);
+    model_cache_end_change(service->models);
+    TRY(code);
+
+    model_cache_drop(service->models, ref);
+    if (ref.version == 0)
+        runner_interrupt_model(service->runner, ref.name);
+    log_change("model_deleted", ref);
+    return ERR_OK;
+}

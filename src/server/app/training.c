@@ -1,0 +1,97 @@
+#include "server/app/training.h"
+
+#include <unistd.h>
+
+#include "base/instant.h"
+#include "base/log.h"
+#include "server/app/jobs.h"
+#include "server/app/models.h"
+#include "server/problem.h"
+
+#define LOADED_PROGRESS 0.05
+enum { MOST_ATTEMPTS = 3, RETRY_MICROSECONDS = 250000 };
+
+typedef struct {
+    app *service;
+    const job_record *job;
+    team *team;
+    arena *arena;
+    ml_artifact artifact;
+} training;
+
+static err_code load_and_fit(void *context, err_info *err)
+{
+    training *tr = context;
+    store *db = tr->service->store;
+    dataset_record *dataset = arena_array(tr->arena, 1, sizeof *dataset);
+    if (!dataset)
+        return err_nomem(err);
+    json_t *fields;
+    ml_spec *spec;
+    table *data;
+    team_stage(tr->team, "loading", LOADED_PROGRESS);
+    TRY(store_dataset_get(db, tr->job->dataset_id, tr->arena, dataset, err));
+    TRY(json_parse(span_of(tr->job->spec), tr->arena, &fields, err));
+    TRY(jobs_parse_spec(tr->service, fields, dataset, tr->arena, &spec, err));
+    TRY(store_dataset_load(db, dataset, ml_spec_columns(spec), tr->team, tr->arena, &data, err));
+    return ml_fit(spec, data, tr->team, tr->arena, &tr->artifact, err);
+}
+
+static err_code train(training *tr, model_record *out, err_info *err)
+{
+    if (tr->job->attempt > MOST_ATTEMPTS)
+        return err_set(
+            err, ERR_INTERNAL,
+            "The server went down %d times while this job ran, so it was given up. If it was killed "
+            "for its memory, lower --memory-limit or use less data.",
+            MOST_ATTEMPTS);
+    TRY(run_in_background(load_and_fit, tr, err));
+
+    /* At the usual priority, since it takes locks that requests wait for. */
+    team_stage(tr->team, "saving", 1);
+    return models_publish(tr->service, tr->job, &tr->artifact, tr->team, tr->arena, out, err);
+}
+
+static err_code record_failure(const training *tr, const err_info *cause, err_info *err)
+{
+    if (cause->code == ERR_CANCELED)
+        return store_job_release(tr->service->store, tr->job, err);
+    arena *a = arena_new();
+    const json_t *problem = a ? json_in(a, problem_new(cause)) : NULL;
+    const char *text = problem ? json_text(a, problem) : NULL;
+    err_code code = text ? store_job_fail(tr->service->store, tr->job, text, err) : err_nomem(err);
+    arena_free(a);
+    return code;
+}
+
+/* A job that stayed `running` would block its model, so this insists. A restart also queues it again. */
+static void fail(const training *tr, const err_info *cause)
+{
+    err_info err;
+    while (record_failure(tr, cause, &err) != ERR_OK && team_check(tr->team, &err) == ERR_OK)
+        usleep(RETRY_MICROSECONDS);
+    log_field fields[] = {
+        {"job", tr->job->id, 0}, {"model", tr->job->model, 0}, {"detail", cause->detail, 0}};
+    if (cause->code == ERR_CANCELED)
+        log_event(LOG_LEVEL_INFO, "job_interrupted", fields, 2);
+    else
+        log_event(LOG_LEVEL_WARNING, "job_failed", fields, COUNT_OF(fields));
+}
+
+void training_run(app *service, const job_record *job, team *t, arena *a)
+{
+    double start = monotonic_seconds();
+    training tr = {.service = service, .job = job, .team = t, .arena = arena_child(a)};
+    model_record model;
+    err_info err;
+    if ((tr.arena ? train(&tr, &model, &err) : err_nomem(&err)) != ERR_OK) {
+        arena_free(tr.arena); /* First, in case it is memory or the staged chunks' space that ran out. */
+        fail(&tr, &err);
+        return;
+    }
+    log_field fields[] = {{"job", job->id, 0},
+                          {"model", job->model, 0},
+                          {"version", NULL, (double)model.version},
+                          {"seconds", NULL, round((monotonic_seconds() - start) * 1000) / 1000}};
+    log_event(LOG_LEVEL_INFO, "job_succeeded", fields, COUNT_OF(fields));
+}

@@ -1,0 +1,22 @@
+/* The handlers of the route table, by file. */
+#ifndef SERVER_ROUTES_HANDLERS_H
+#define SERVER_ROUTES_HANDLERS_H
+
+#include "server/http/http.h"
+
+/* service.c */
+http_handler get_health, get_openapi, list_algorithms;
+
+/* datasets.c */
+http_handler list_datasets, put_dataset, get_dataset, delete_dataset, get_dataset_rows;
+
+/* jobs.c */
+http_handler list_jobs, submit_job, get_job, cancel_job, retrain_model;
+
+/* models.c */
+http_handler list_models, list_versions, get_model, promote_model, delete_model;
+
+/* serving.c */
+http_handler predict, get_model_table, get_model_row;
+
+#endif

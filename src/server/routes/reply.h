@@ -1,0 +1,21 @@
+/* Writes tables and documents as replies. */
+#ifndef SERVER_ROUTES_REPLY_H
+#define SERVER_ROUTES_REPLY_H
+
+#include "base/json.h"
+#include "server/http/http.h"
+#include "table/query.h"
+#include "table/write.h"
+
+/* The form that `format`, `raw` and Accept ask for. Sets the reply's content type to match. */
+MUST_CHECK err_code reply_choose_format(http_call *call, write_options *out, err_info *err);
+
+/* A page of JSON or a streamed export, as the query asks. The source must last as long as the call. */
+MUST_CHECK err_code reply_table(http_call *call, table_source source, err_info *err);
+
+/* One row, as an object. */
+MUST_CHECK err_code reply_row(http_call *call, const table *t, size_t row, err_info *err);
+
+MUST_CHECK err_code reply_json(http_call *call, const json_t *value, err_info *err);
+
+#endif

@@ -1,0 +1,47 @@
+#include "server/routes/request.h"
+
+#include "base/text.h"
+
+enum { LONGEST_IDEMPOTENCY_KEY = 255 };
+
+static err_code parse_object(span text, arena *a, json_t **out, err_info *err)
+{
+    const span byte_order_mark = span_of("\xef\xbb\xbf");
+    if (text.size >= byte_order_mark.size &&
+        memcmp(text.data, byte_order_mark.data, byte_order_mark.size) == 0)
+        text = (span){text.data + byte_order_mark.size, text.size - byte_order_mark.size};
+    TRY(json_parse(text_trim(text).size > 0 ? text : span_of("{}"), a, out, err));
+    return json_is_object(*out) ? ERR_OK : err_set(err, ERR_INVALID, "The body must be a JSON object.");
+}
+
+err_code request_object(http_call *call, json_t **out, err_info *err)
+{
+    buffer scratch = {0};
+    span text;
+    err_code code = spool_view(&call->body, 0, call->body.size, &scratch, &text, err);
+    if (code == ERR_OK)
+        code = parse_object(text, call->arena, out, err);
+    buffer_destroy(&scratch);
+    return code;
+}
+
+err_code request_idempotency_key(const http_call *call, const char **out, err_info *err)
+{
+    *out = http_header(call, "Idempotency-Key");
+    if (!*out)
+        return ERR_OK;
+    span key = span_of(*out);
+    if (key.size == 0 || key.size > LONGEST_IDEMPOTENCY_KEY || text_valid_prefix(key) < key.size)
+        return err_field(err, "Idempotency-Key", "An Idempotency-Key is text of 1 to %d bytes.",
+                         LONGEST_IDEMPOTENCY_KEY);
+    return ERR_OK;
+}
+
+err_code request_flag(const http_call *call, const char *name, bool *out, err_info *err)
+{
+    const char *value = http_option(call, name);
+    *out = value && (value[0] == '\0' || text_is(span_of(value), "true"));
+    if (value && !*out && !text_is(span_of(value), "false"))
+        return err_field(err, name, "'%s' is true or false, not '%.80s'.", name, value);
+    return ERR_OK;
+}

@@ -1,0 +1,17 @@
+/* Reads the parts of a request that several routes share. */
+#ifndef SERVER_ROUTES_REQUEST_H
+#define SERVER_ROUTES_REQUEST_H
+
+#include "base/json.h"
+#include "server/http/http.h"
+
+/* The body as a JSON object. No body is an empty one. */
+MUST_CHECK err_code request_object(http_call *call, json_t **out, err_info *err);
+
+/* NULL when the header is absent. */
+MUST_CHECK err_code request_idempotency_key(const http_call *call, const char **out, err_info *err);
+
+/* A query option that is true or false; false when absent. */
+MUST_CHECK err_code request_flag(const http_call *call, const char *name, bool *out, err_info *err);
+
+#endif

@@ -1,0 +1,43 @@
+#include "server/routes/routes.h"
+
+#include "server/routes/handlers.h"
+
+static const char *const no_options[] = {NULL};
+static const char *const wait_options[] = {"wait", NULL};
+static const char *const format_options[] = {"format", "raw", NULL};
+static const char *const table_options[] = {"limit",   "offset", "columns", "sort",
+                                            "where.*", "format", "raw",     NULL};
+
+enum { POOLED = false, INLINE = true };
+
+const http_route routes[] = {
+    /* The first match wins, so the busiest come first. */
+    {"POST", "/v1/models/{model}/predict", predict, SCOPE_ADMIN, BODY_PREDICT, format_options, INLINE},
+    {"GET", "/v1/models/{model}/{table}/{id}", get_model_row, SCOPE_ADMIN, BODY_NONE, no_options, INLINE},
+
+    {"GET", "/healthz", get_health, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
+    {"GET", "/readyz", get_health, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
+    {"GET", "/openapi.yaml", get_openapi, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
+    {"GET", "/v1/algorithms", list_algorithms, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+
+    {"GET", "/v1/datasets", list_datasets, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+    {"PUT", "/v1/datasets/{name}", put_dataset, SCOPE_ADMIN, BODY_UPLOAD, no_options, POOLED},
+    {"GET", "/v1/datasets/{name}", get_dataset, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"DELETE", "/v1/datasets/{name}", delete_dataset, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"GET", "/v1/datasets/{name}/rows", get_dataset_rows, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+
+    {"POST", "/v1/jobs", submit_job, SCOPE_ADMIN, BODY_SPEC, wait_options, POOLED},
+    {"GET", "/v1/jobs", list_jobs, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+    {"GET", "/v1/jobs/{id}", get_job, SCOPE_ADMIN, BODY_NONE, wait_options, POOLED},
+    {"POST", "/v1/jobs/{id}/cancel", cancel_job, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
+
+    {"GET", "/v1/models", list_models, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+    {"GET", "/v1/models/{model}", get_model, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"DELETE", "/v1/models/{model}", delete_model, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"GET", "/v1/models/{model}/versions", list_versions, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+    {"POST", "/v1/models/{model}/promote", promote_model, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
+    {"POST", "/v1/models/{model}/retrain", retrain_model, SCOPE_ADMIN, BODY_SPEC, wait_options, POOLED},
+    {"GET", "/v1/models/{model}/{table}", get_model_table, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+};
+
+const size_t route_count = COUNT_OF(routes);

@@ -1,0 +1,101 @@
+/* Routes that an open model answers. What is quick is done on the HTTP thread, from memory alone. */
+#include "server/app/models.h"
+#include "server/routes/handlers.h"
+#include "server/routes/reply.h"
+
+/* Reading a body of this size, or predicting for this long, holds up the thread's other connections for
+ * about as long as a trip through the pool would cost. */
+#define INLINE_BODY_SIZE KIB(256)
+#define INLINE_NANOSECONDS 200e3
+
+/* Gives NULL when the call is inline and the model would have to be loaded. */
+static err_code find_model(http_call *call, const served_model **out, err_info *err)
+{
+    model_ref ref;
+    TRY(models_parse_ref(call->captures[0], call->arena, &ref, err));
+    if (!call->is_inline)
+        return models_open(call->context, ref, call->arena, out, err);
+    *out = models_find_open(call->context, ref, call->arena);
+    return ERR_OK;
+}
+
+/* Opens the reply's object with the model's name, which never needs escaping, and its version. */
+static void write_model_members(const served_model *served, buffer *out)
+{
+    char version[NUMBER_TEXT_MAX];
+    buffer_append_string(out, "{\"model\":\"");
+    buffer_append_string(out, served->name);
+    buffer_append_string(out, "\",\"version\":");
+    buffer_append(out, version, number_format_integer(served->version, version));
+    buffer_append_char(out, ',');
+}
+
+static err_code reply_predictions(http_call *call, const served_model *served, const table *answers,
+                                  write_options options, err_info *err)
+{
+    buffer *out = &call->reply;
+    if (options.format == FORMAT_JSON) {
+        write_model_members(served, out);
+        buffer_append_string(out, "\"rows\":[");
+    }
+    table_write_header(answers, options, out);
+    table_write_rows(answers, 0, answers->rows, options, out);
+    if (options.format == FORMAT_JSON)
+        buffer_append_string(out, "]}\n");
+    return buffer_status(out, err);
+}
+
+static err_code read_rows(http_call *call, const ml_model *model, team *t, table **out, err_info *err)
+{
+    const config *settings = ((const app *)call->context)->config;
+    read_limits limits = {.rows = settings->max_predict_rows,
+                          .rows_setting = "--max-predict-rows",
+                          .columns = settings->max_columns,
+                          .cell_bytes = settings->max_cell_size};
+    read_request request = {.body = &call->body, .limits = limits, .team = t};
+    return table_read(&request, ml_model_inputs(model), call->arena, out, err);
+}
+
+err_code predict(http_call *call, err_info *err)
+{
+    const app *service = call->context;
+    const served_model *served;
+    write_options options;
+    TRY(reply_choose_format(call, &options, err));
+    TRY(find_model(call, &served, err));
+    if (!served || (call->is_inline && call->body.size > INLINE_BODY_SIZE))
+        return http_defer(call);
+
+    team *t = call->is_inline ? NULL : team_in(call->arena, service->config->threads);
+    table *rows, *answers;
+    TRY(read_rows(call, served->model, t, &rows, err));
+    if (call->is_inline && (double)rows->rows * ml_model_row_cost(served->model) > INLINE_NANOSECONDS)
+        return http_defer(call);
+    TRY(ml_predict(served->model, rows, t, call->arena, &answers, err));
+    return reply_predictions(call, served, answers, options, err);
+}
+
+err_code get_model_table(http_call *call, err_info *err)
+{
+    const served_model *served;
+    const table *t;
+    TRY(find_model(call, &served, err));
+    TRY(ml_model_table(served->model, call->captures[1], &t, err));
+    return reply_table(call, table_source_of(t), err);
+}
+
+err_code get_model_row(http_call *call, err_info *err)
+{
+    const served_model *served;
+    TRY(find_model(call, &served, err));
+    if (!served)
+        return http_defer(call);
+
+    const table *t;
+    size_t row;
+    TRY(ml_model_find(served->model, call->captures[1], span_of(call->captures[2]), &t, &row, err));
+    write_model_members(served, &call->reply);
+    table_write_members(t, row, &call->reply);
+    buffer_append_string(&call->reply, "}\n");
+    return buffer_status(&call->reply, err);
+}
