@@ -1,0 +1,95 @@
+-- INTEGER is 64 bits wide and BLOB is bytes; the rest is SQL that any driver's database accepts.
+-- Times are microseconds since 1970. Long values come last in a row, so that lists need not read them.
+
+-- Numbers bundles, chunks and jobs. No number is given twice, so a stale one names nothing.
+CREATE TABLE counter (
+    next_id INTEGER NOT NULL
+);
+INSERT INTO counter (next_id) VALUES (1);
+
+-- Runs of rows, in the format of src/table/codec.h. A chunk never changes, and goes with the last
+-- bundle that lists it.
+CREATE TABLE chunks (
+    id   INTEGER PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
+-- The content of one dataset version or model version. Dropped bundles wait to be swept away.
+CREATE TABLE bundles (
+    id          INTEGER PRIMARY KEY,
+    state       TEXT NOT NULL CHECK (state IN ('staged', 'published', 'dropped')),
+    chunk_count INTEGER NOT NULL
+);
+CREATE INDEX bundles_unpublished ON bundles (id) WHERE state <> 'published';
+
+-- A dataset's chunks have an empty table_name. Each table of a model begins with its schema,
+-- as a chunk of no rows.
+CREATE TABLE bundle_chunks (
+    bundle     INTEGER NOT NULL REFERENCES bundles (id),
+    ordinal    INTEGER NOT NULL,
+    chunk      INTEGER NOT NULL REFERENCES chunks (id),
+    row_count  INTEGER NOT NULL,
+    table_name TEXT NOT NULL,
+    PRIMARY KEY (bundle, ordinal)
+);
+CREATE INDEX bundle_chunks_by_chunk ON bundle_chunks (chunk);
+
+-- A version that was replaced or deleted is retired, and stays while an unfinished job names it.
+CREATE TABLE dataset_versions (
+    bundle       INTEGER PRIMARY KEY REFERENCES bundles (id),
+    name         TEXT NOT NULL,
+    version      INTEGER NOT NULL,
+    retired      INTEGER NOT NULL,
+    created_at   INTEGER NOT NULL,
+    row_count    INTEGER NOT NULL,
+    column_count INTEGER NOT NULL,
+    schema_chunk BLOB NOT NULL,
+    description  TEXT NOT NULL
+);
+CREATE UNIQUE INDEX datasets_by_name ON dataset_versions (name) WHERE retired = 0;
+CREATE INDEX datasets_retired ON dataset_versions (bundle) WHERE retired = 1;
+
+-- The queue and its history. A job is overruled when its model is promoted by hand before it ends.
+CREATE TABLE jobs (
+    ordinal         INTEGER PRIMARY KEY,
+    id              TEXT NOT NULL UNIQUE,
+    status          TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed', 'canceled')),
+    attempt         INTEGER NOT NULL DEFAULT 0,
+    model           TEXT NOT NULL,
+    model_version   INTEGER NOT NULL DEFAULT 0,
+    algorithm       TEXT NOT NULL,
+    dataset         TEXT NOT NULL,
+    dataset_version INTEGER NOT NULL,
+    dataset_bundle  INTEGER NOT NULL,
+    promote         INTEGER NOT NULL,
+    overruled       INTEGER NOT NULL DEFAULT 0,
+    created_at      INTEGER NOT NULL,
+    started_at      INTEGER,
+    finished_at     INTEGER,
+    idempotency_key TEXT,
+    fingerprint     TEXT,
+    error           TEXT,
+    spec            TEXT NOT NULL
+);
+CREATE INDEX jobs_by_status ON jobs (status, ordinal);
+CREATE UNIQUE INDEX jobs_by_idempotency_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+-- A model exists while it has a version. live_version is 0 until one is promoted.
+CREATE TABLE models (
+    name         TEXT PRIMARY KEY,
+    live_version INTEGER NOT NULL,
+    last_version INTEGER NOT NULL
+);
+
+CREATE TABLE model_versions (
+    bundle          INTEGER PRIMARY KEY REFERENCES bundles (id),
+    model           TEXT NOT NULL REFERENCES models (name),
+    version         INTEGER NOT NULL,
+    algorithm       TEXT NOT NULL,
+    dataset         TEXT NOT NULL,
+    dataset_version INTEGER NOT NULL,
+    created_at      INTEGER NOT NULL,
+    spec            TEXT NOT NULL,
+    report          TEXT NOT NULL,
+    UNIQUE (model, version)
+);

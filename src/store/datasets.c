@@ -1,0 +1,188 @@
+/* The catalog of datasets. A version is known by its bundle, so a name that is deleted and used again
+ * cannot be mistaken for the old one. */
+#include <inttypes.h>
+
+#include "base/instant.h"
+#include "store/internal.h"
+#include "table/codec.h"
+
+#define SELECT_DATASET \
+    "SELECT bundle, name, version, created_at, row_count, schema_chunk, description FROM dataset_versions "
+
+#define IS_UNUSED \
+    "retired = 1 AND bundle NOT IN (SELECT dataset_bundle FROM jobs WHERE " JOB_IS_UNFINISHED ")"
+
+static err_code no_such_dataset(const char *name, err_info *err)
+{
+    return err_set(err, ERR_NOT_FOUND, "There is no dataset '%.*s'. GET /v1/datasets lists them.",
+                   QUOTED(span_of(name)));
+}
+
+err_code datasets_drop_unused(transaction *tx, err_info *err)
+{
+    TRY(db_run(tx,
+               "UPDATE bundles SET state = 'dropped' "
+               "WHERE id IN (SELECT bundle FROM dataset_versions WHERE " IS_UNUSED ")",
+               NULL, err));
+    return db_run(tx, "DELETE FROM dataset_versions WHERE " IS_UNUSED, NULL, err);
+}
+
+err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err)
+{
+    int64_t kept;
+    TRY(db_number(tx, "SELECT 1 FROM dataset_versions WHERE bundle = $1", ARGS(db_integer(dataset->id)),
+                  &kept, err));
+    if (!kept)
+        return err_set(err, ERR_CONFLICT,
+                       "Version %" PRId64
+                       " of the dataset '%s' has just been replaced or deleted. Try again.",
+                       dataset->version, dataset->name);
+    return ERR_OK;
+}
+
+/* Gives the version that the name had, or 0. */
+static err_code retire(transaction *tx, const char *name, int64_t *version, err_info *err)
+{
+    TRY(db_number(tx,
+                  "UPDATE dataset_versions SET retired = 1 WHERE name = $1 AND retired = 0 RETURNING version",
+                  ARGS(db_text(name)), version, err));
+    return datasets_drop_unused(tx, err);
+}
+
+/* Sets the record's version. */
+static err_code insert_version(transaction *tx, dataset_record *dataset, span schema, const char *description,
+                               err_info *err)
+{
+    int64_t previous;
+    TRY(retire(tx, dataset->name, &previous, err));
+    TRY(bundle_publish(tx, dataset->id, err));
+    dataset->version = previous + 1;
+    return db_run(tx,
+                  "INSERT INTO dataset_versions (bundle, name, version, retired, created_at, row_count, "
+                  "column_count, schema_chunk, description) VALUES ($1, $2, $3, 0, $4, $5, $6, $7, $8)",
+                  ARGS(db_integer(dataset->id), db_text(dataset->name), db_integer(dataset->version),
+                       db_integer(dataset->created_at), db_integer((int64_t)dataset->summary.rows),
+                       db_integer((int64_t)dataset->summary.schema->column_count), db_bytes(schema),
+                       db_text(description)),
+                  err);
+}
+
+static err_code encode_schema(const table *schema, arena *a, span *out, err_info *err)
+{
+    buffer bytes = {0};
+    err_code code = table_encode(schema, 0, 0, &bytes, err);
+    if (code == ERR_OK)
+        *out = (span){arena_copy(a, bytes.data, bytes.size, 1), bytes.size};
+    buffer_destroy(&bytes);
+    TRY(code);
+    return arena_status(a, err);
+}
+
+err_code store_dataset_put(store *s, const char *name, store_stage *stage, const table_summary *summary,
+                           arena *a, dataset_record *out, bool *created, err_info *err)
+{
+    dataset_record dataset = {
+        .name = arena_string(a, span_of(name)),
+        .created_at = instant_now(),
+        .summary = *summary,
+    };
+    const char *description = json_text(a, summary->description);
+    if (!dataset.name || !description)
+        return err_nomem(err);
+    span schema = {0};
+    TRY(encode_schema(summary->schema, a, &schema, err));
+    TRY(store_stage_finish(stage, &dataset.id, err));
+
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    TRY(db_end(tx, insert_version(tx, &dataset, schema, description, err), err));
+    *out = dataset;
+    *created = dataset.version == 1;
+    return ERR_OK;
+}
+
+typedef struct {
+    arena *arena;
+    dataset_record *dataset;
+} dataset_search;
+
+static err_code read_dataset(void *context, db_row *row, err_info *err)
+{
+    const dataset_search *search = context;
+    arena *a = search->arena;
+    table *schema;
+    json_t *description;
+    TRY(table_decode(db_row_bytes(row, 5), a, &schema, err));
+    TRY(json_parse(db_row_bytes(row, 6), a, &description, err));
+    *search->dataset = (dataset_record){
+        .id = db_row_integer(row, 0),
+        .name = db_row_string(row, 1, a),
+        .version = db_row_integer(row, 2),
+        .created_at = db_row_integer(row, 3),
+        .summary = {.rows = (size_t)db_row_integer(row, 4), .schema = schema, .description = description},
+    };
+    return arena_status(a, err);
+}
+
+/* The record's id is 0 if there is none. */
+static err_code select_dataset(store *s, const char *sql, db_value key, arena *a, dataset_record *out,
+                               err_info *err)
+{
+    *out = (dataset_record){0};
+    dataset_search search = {a, out};
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    return db_end(tx, db_each(tx, sql, &key, read_dataset, &search, err), err);
+}
+
+err_code store_dataset_find(store *s, const char *name, arena *a, dataset_record *out, err_info *err)
+{
+    TRY(select_dataset(s, SELECT_DATASET "WHERE name = $1 AND retired = 0", db_text(name), a, out, err));
+    return out->id ? ERR_OK : no_such_dataset(name, err);
+}
+
+err_code store_dataset_get(store *s, int64_t id, arena *a, dataset_record *out, err_info *err)
+{
+    TRY(select_dataset(s, SELECT_DATASET "WHERE bundle = $1", db_integer(id), a, out, err));
+    if (!out->id)
+        return err_set(err, ERR_NOT_FOUND, "That version of the dataset has been replaced or deleted.");
+    return ERR_OK;
+}
+
+err_code store_dataset_delete(store *s, const char *name, err_info *err)
+{
+    int64_t version = 0;
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    TRY(db_end(tx, retire(tx, name, &version, err), err));
+    return version ? ERR_OK : no_such_dataset(name, err);
+}
+
+static err_code push_listing(void *context, db_row *row, err_info *err)
+{
+    table *list = context;
+    column_push_text(list->arena, list->columns[0], db_row_bytes(row, 0));
+    for (size_t i = 1; i < list->column_count; i++)
+        column_push_integer(list->arena, list->columns[i], db_row_integer(row, (int)i));
+    return arena_status(list->arena, err);
+}
+
+err_code store_dataset_list(store *s, arena *a, table **out, err_info *err)
+{
+    const char *sql = "SELECT name, version, row_count, column_count, created_at FROM dataset_versions "
+                      "WHERE retired = 0 ORDER BY name";
+    table *list = table_new(a, 0);
+    const column *names = table_add(list, "name", COLUMN_TEXT);
+    table_add(list, "version", COLUMN_INTEGER);
+    table_add(list, "rows", COLUMN_INTEGER);
+    table_add(list, "columns", COLUMN_INTEGER);
+    table_add(list, "created_at", COLUMN_DATETIME);
+    TRY(arena_status(a, err));
+
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, db_each(tx, sql, NULL, push_listing, list, err), err));
+    list->rows = names->rows;
+    *out = list;
+    return ERR_OK;
+}

@@ -1,0 +1,90 @@
+/* What the store's files share. */
+#ifndef STORE_INTERNAL_H
+#define STORE_INTERNAL_H
+
+#include <pthread.h>
+
+#include "store/db.h"
+#include "store/store.h"
+
+/* The condition on a job that may still read its dataset and publish. */
+#define JOB_IS_UNFINISHED "status IN ('queued', 'running')"
+
+typedef struct sweeper sweeper;
+
+struct store {
+    db *db;
+    sweeper *sweeper;
+    pthread_mutex_t stages_lock;
+    store_stage *stages; /* Every stage that has not ended, in a list. */
+};
+
+/* store.c */
+
+/* Gives the first of `count` numbers that have never been given before. */
+MUST_CHECK err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *err);
+
+/* migrations.c */
+
+MUST_CHECK err_code migrations_apply(transaction *tx, err_info *err);
+
+/* stage.c */
+
+/* Whether a stage is still filling this bundle, or may yet publish it. */
+bool stage_holds(store *s, int64_t bundle);
+
+/* Cuts the stages loose from a store that is closing, so that their arenas may end after it. */
+void stage_detach_all(store *s);
+
+/* bundles.c */
+
+typedef struct {
+    int64_t id;
+    size_t rows;
+    const char *table_name;
+} chunk_entry;
+
+/* A run of a bundle's chunks. */
+typedef struct {
+    int64_t bundle;
+    const chunk_entry *entries;
+    size_t count;
+} chunk_list;
+
+/* Each of these is ERR_CONFLICT if the bundle has been dropped. */
+MUST_CHECK err_code bundle_publish(transaction *tx, int64_t bundle, err_info *err);
+MUST_CHECK err_code bundle_list(store *s, int64_t bundle, arena *a, chunk_list *out, err_info *err);
+
+/* Joins the chunks into one table with the columns of `wanted`. */
+MUST_CHECK err_code bundle_decode(store *s, chunk_list chunks, const table *wanted, team *workers, arena *a,
+                                  table **out, err_info *err);
+
+/* sweeper.c */
+
+MUST_CHECK err_code sweeper_start(store *s, sweeper **out, err_info *err);
+
+/* Sweeps once more first. */
+void sweeper_stop(sweeper *w);
+
+/* datasets.c */
+
+/* Drops the retired versions that no unfinished job names. */
+MUST_CHECK err_code datasets_drop_unused(transaction *tx, err_info *err);
+
+/* ERR_CONFLICT if this version has been dropped. */
+MUST_CHECK err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err);
+
+/* jobs.c */
+
+MUST_CHECK err_code jobs_requeue_running(transaction *tx, err_info *err);
+MUST_CHECK err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err);
+
+/* Keeps the model's unfinished jobs from making their versions live. */
+MUST_CHECK err_code jobs_overrule(transaction *tx, const char *model, err_info *err);
+
+/* Ends the job with `version` of its model, and says whether that goes live.
+ * ERR_CANCELED if this attempt no longer holds the job. */
+MUST_CHECK err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bool *goes_live,
+                                err_info *err);
+
+#endif

@@ -1,0 +1,279 @@
+/* The job queue. */
+#include <sodium.h>
+
+#include "base/instant.h"
+#include "store/internal.h"
+
+#define JOB_COLUMNS                                                                                    \
+    "id, status, model, dataset, algorithm, spec, promote, dataset_bundle, dataset_version, attempt, " \
+    "model_version, error, created_at, started_at, finished_at"
+
+/* Fences off the writes of an attempt that has lost its job. $1 is the id and $2 the attempt. */
+#define HELD_BY_ATTEMPT "id = $1 AND attempt = $2 AND status = 'running'"
+
+enum { ID_BYTES = 12 };
+
+static const char *const STATUS_NAMES[] = {
+    [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running",   [JOB_SUCCEEDED] = "succeeded",
+    [JOB_FAILED] = "failed", [JOB_CANCELED] = "canceled",
+};
+
+const char *job_status_name(job_status status)
+{
+    return STATUS_NAMES[status];
+}
+
+static job_status status_named(span name)
+{
+    for (size_t status = 0; status < COUNT_OF(STATUS_NAMES); status++)
+        if (span_equal(name, span_of(STATUS_NAMES[status])))
+            return (job_status)status;
+    return JOB_FAILED;
+}
+
+static void read_job(db_row *row, arena *a, void *item)
+{
+    *(job_record *)item = (job_record){
+        .id = db_row_string(row, 0, a),
+        .status = status_named(db_row_bytes(row, 1)),
+        .model = db_row_string(row, 2, a),
+        .dataset = db_row_string(row, 3, a),
+        .algorithm = db_row_string(row, 4, a),
+        .spec = db_row_string(row, 5, a),
+        .promote = db_row_integer(row, 6) != 0,
+        .dataset_id = db_row_integer(row, 7),
+        .dataset_version = db_row_integer(row, 8),
+        .attempt = db_row_integer(row, 9),
+        .version = db_row_integer(row, 10),
+        .error = db_row_string(row, 11, a),
+        .created_at = db_row_integer(row, 12),
+        .started_at = db_row_integer(row, 13),
+        .finished_at = db_row_integer(row, 14),
+    };
+}
+
+static db_list job_list(arena *a)
+{
+    return (db_list){.arena = a, .item_size = sizeof(job_record), .read = read_job};
+}
+
+/* Runs a statement that gives the JOB_COLUMNS of one job; if of none, the record's id is NULL. */
+static err_code one_job(transaction *tx, const char *sql, const db_value *args, arena *a, job_record *out,
+                        err_info *err)
+{
+    db_list jobs = job_list(a);
+    TRY(db_collect(tx, sql, args, &jobs, err));
+    *out = jobs.count > 0 ? *(job_record *)jobs.items : (job_record){0};
+    return ERR_OK;
+}
+
+static err_code no_such_job(const char *id, err_info *err)
+{
+    return err_set(err, ERR_NOT_FOUND, "There is no job '%.*s'. GET /v1/jobs lists them.",
+                   QUOTED(span_of(id)));
+}
+
+static err_code recall(transaction *tx, const char *key, const char *fingerprint, arena *a, job_record *out,
+                       err_info *err)
+{
+    const db_value *args = ARGS(db_text(key), db_text(fingerprint));
+    int64_t differs;
+    TRY(db_number(tx, "SELECT 1 FROM jobs WHERE idempotency_key = $1 AND fingerprint <> $2", args, &differs,
+                  err));
+    if (differs)
+        return err_field(err, "Idempotency-Key",
+                         "The Idempotency-Key '%.*s' came before with another request. Send a new key.",
+                         QUOTED(span_of(key)));
+    return one_job(tx, "SELECT " JOB_COLUMNS " FROM jobs WHERE idempotency_key = $1", args, a, out, err);
+}
+
+err_code store_job_recall(store *s, const char *idempotency_key, const char *fingerprint, arena *a,
+                          job_record *out, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, recall(tx, idempotency_key, fingerprint, a, out, err), err));
+    return out->id ? ERR_OK : err_set(err, ERR_NOT_FOUND, "No job was submitted with that Idempotency-Key.");
+}
+
+static err_code check_queue_has_room(transaction *tx, size_t max_queued, err_info *err)
+{
+    int64_t queued;
+    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'queued'", NULL, &queued, err));
+    if ((size_t)queued >= max_queued)
+        return err_set(err, ERR_UNAVAILABLE,
+                       "The queue is full at %zu jobs. Try again later, or raise --max-queued-jobs.",
+                       max_queued);
+    return ERR_OK;
+}
+
+static err_code insert_job(transaction *tx, const job_request *request, arena *a, job_record *out,
+                           err_info *err)
+{
+    unsigned char random[ID_BYTES];
+    char id[2 * ID_BYTES + 1];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(id, sizeof id, random, sizeof random);
+
+    int64_t ordinal;
+    TRY(store_new_ids(tx, 1, &ordinal, err));
+    const dataset_record *dataset = request->dataset;
+    return one_job(
+        tx,
+        "INSERT INTO jobs (status, ordinal, id, model, algorithm, spec, promote, dataset, "
+        "dataset_version, dataset_bundle, idempotency_key, fingerprint, created_at) "
+        "VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING " JOB_COLUMNS,
+        ARGS(db_integer(ordinal), db_text(id), db_text(request->model), db_text(request->algorithm),
+             db_text(request->spec), db_integer(request->promote), db_text(dataset->name),
+             db_integer(dataset->version), db_integer(dataset->id), db_text(request->idempotency_key),
+             db_text(request->fingerprint), db_integer(instant_now())),
+        a, out, err);
+}
+
+static err_code submit(transaction *tx, const job_request *request, arena *a, job_record *out, err_info *err)
+{
+    if (request->idempotency_key) {
+        TRY(recall(tx, request->idempotency_key, request->fingerprint, a, out, err));
+        if (out->id)
+            return ERR_OK;
+    }
+    TRY(dataset_check_kept(tx, request->dataset, err));
+    TRY(check_queue_has_room(tx, request->max_queued, err));
+    return insert_job(tx, request, a, out, err);
+}
+
+err_code store_job_submit(store *s, const job_request *request, arena *a, job_record *out, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    return db_end(tx, submit(tx, request, a, out, err), err);
+}
+
+err_code store_job_get(store *s, const char *id, arena *a, job_record *out, err_info *err)
+{
+    const char *sql = "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1";
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, one_job(tx, sql, ARGS(db_text(id)), a, out, err), err));
+    return out->id ? ERR_OK : no_such_job(id, err);
+}
+
+err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err_info *err)
+{
+    const char *sql = "SELECT " JOB_COLUMNS " FROM jobs ORDER BY ordinal DESC";
+    db_list jobs = job_list(a);
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, db_collect(tx, sql, NULL, &jobs, err), err));
+    *out = jobs.items;
+    *count = jobs.count;
+    return ERR_OK;
+}
+
+/* Unsynced: the attempt is counted to catch a job that kills the process, and a power cut is not its fault.
+ */
+err_code store_job_claim(store *s, arena *a, job_record *out, err_info *err)
+{
+    const char *sql = "UPDATE jobs SET status = 'running', attempt = attempt + 1, started_at = $1 "
+                      "WHERE ordinal = (SELECT ordinal FROM jobs WHERE status = 'queued' "
+                      "AND model NOT IN (SELECT model FROM jobs WHERE status = 'running') "
+                      "ORDER BY ordinal LIMIT 1) RETURNING " JOB_COLUMNS;
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE_UNSYNCED, &tx, err));
+    TRY(db_end(tx, one_job(tx, sql, ARGS(db_integer(instant_now())), a, out, err), err));
+    return out->id ? ERR_OK : err_set(err, ERR_NOT_FOUND, "No job is ready to start.");
+}
+
+err_code jobs_requeue_running(transaction *tx, err_info *err)
+{
+    return db_run(tx, "UPDATE jobs SET status = 'queued', started_at = NULL WHERE status = 'running'", NULL,
+                  err);
+}
+
+err_code store_job_release(store *s, const job_record *job, err_info *err)
+{
+    const char *sql =
+        "UPDATE jobs SET status = 'queued', attempt = attempt - 1, started_at = NULL WHERE " HELD_BY_ATTEMPT;
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    return db_end(tx, db_run(tx, sql, ARGS(db_text(job->id), db_integer(job->attempt)), err), err);
+}
+
+static err_code fail(transaction *tx, const job_record *job, const char *problem, err_info *err)
+{
+    TRY(db_run(tx, "UPDATE jobs SET status = 'failed', error = $3, finished_at = $4 WHERE " HELD_BY_ATTEMPT,
+               ARGS(db_text(job->id), db_integer(job->attempt), db_text(problem), db_integer(instant_now())),
+               err));
+    return datasets_drop_unused(tx, err);
+}
+
+err_code store_job_fail(store *s, const job_record *job, const char *problem, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    return db_end(tx, fail(tx, job, problem, err), err);
+}
+
+err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bool *goes_live, err_info *err)
+{
+    const db_value *args =
+        ARGS(db_text(job->id), db_integer(job->attempt), db_integer(version), db_integer(instant_now()));
+    int64_t held, promotes;
+    TRY(db_number(tx,
+                  "UPDATE jobs SET status = 'succeeded', model_version = $3, finished_at = $4 "
+                  "WHERE " HELD_BY_ATTEMPT " RETURNING 1",
+                  args, &held, err));
+    if (!held)
+        return err_set(err, ERR_CANCELED, "The job was canceled.");
+    TRY(db_number(tx, "SELECT promote FROM jobs WHERE id = $1 AND overruled = 0", args, &promotes, err));
+    *goes_live = promotes != 0;
+    return datasets_drop_unused(tx, err);
+}
+
+static err_code read_status(void *context, db_row *row, err_info *err)
+{
+    (void)err;
+    job_status *status = context;
+    *status = status_named(db_row_bytes(row, 0));
+    return ERR_OK;
+}
+
+static err_code cancel(transaction *tx, const char *id, err_info *err)
+{
+    const db_value *args = ARGS(db_text(id), db_integer(instant_now()));
+    TRY(db_run(tx,
+               "UPDATE jobs SET status = 'canceled', finished_at = $2 WHERE id = $1 AND " JOB_IS_UNFINISHED,
+               args, err));
+    job_status status = JOB_QUEUED; /* Which no job with this id can be any more. */
+    TRY(db_each(tx, "SELECT status FROM jobs WHERE id = $1", args, read_status, &status, err));
+    if (status == JOB_QUEUED)
+        return no_such_job(id, err);
+    if (status != JOB_CANCELED)
+        return err_set(err, ERR_CONFLICT, "The job has already %s, so it cannot be canceled.",
+                       job_status_name(status));
+    return datasets_drop_unused(tx, err);
+}
+
+err_code store_job_cancel(store *s, const char *id, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    return db_end(tx, cancel(tx, id, err), err);
+}
+
+err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err)
+{
+    int64_t canceled;
+    TRY(db_number(tx,
+                  "UPDATE jobs SET status = 'canceled', finished_at = $2 "
+                  "WHERE model = $1 AND " JOB_IS_UNFINISHED " RETURNING 1",
+                  ARGS(db_text(model), db_integer(instant_now())), &canceled, err));
+    *any = canceled != 0;
+    return datasets_drop_unused(tx, err);
+}
+
+err_code jobs_overrule(transaction *tx, const char *model, err_info *err)
+{
+    return db_run(tx, "UPDATE jobs SET overruled = 1 WHERE model = $1 AND " JOB_IS_UNFINISHED,
+                  ARGS(db_text(model)), err);
+}

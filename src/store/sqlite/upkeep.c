@@ -1,0 +1,97 @@
+/* Keeps the log and the file from growing.
+ * A commit is durable once it is in the log. Copying the log into the file (a checkpoint) holds up every
+ * writer, so it waits for a quiet moment, unless the log has reached its limit. */
+#include <fcntl.h>
+
+#include "base/instant.h"
+#include "store/sqlite/driver.h"
+
+#define QUIET_SECONDS 1.0
+#define LOG_LIMIT MIB(128)
+#define LOG_GRACE MIB(16) /* Past the limit, for commits that a user is waiting on. */
+#define LOG_WORTH_TIDYING MIB(4)
+#define FREE_SPACE_KEPT MIB(16) /* Or a quarter of the file, if that is more: new chunks will reuse it. */
+
+static int note_commit(void *context, sqlite3 *handle, const char *name, int log_pages)
+{
+    (void)handle, (void)name;
+    db *d = context;
+    d->log_size = (size_t)log_pages * d->page_size;
+    if (d->log_size < d->log_tried)
+        d->log_tried = 0;
+    return SQLITE_OK;
+}
+
+err_code sqlite_log_watch(db *d, err_info *err)
+{
+    int64_t page_size;
+    TRY(db_number(&d->writer, "SELECT page_size FROM pragma_page_size, pragma_page_count", NULL, &page_size,
+                  err));
+    d->page_size = (size_t)page_size;
+    sqlite3_wal_hook(d->writer.handle, note_commit, d);
+
+    /* SQLite holds no locks on the log, so a second descriptor does no harm. */
+    const char *path = sqlite3_filename_wal(sqlite3_db_filename(d->writer.handle, "main"));
+    d->log_file = open(path, O_RDONLY | O_CLOEXEC);
+    return d->log_file >= 0 ? ERR_OK : err_system(err, "open the database's log");
+}
+
+void sqlite_log_write_back(const db *d)
+{
+    sync_file_range(d->log_file, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+/* A failure, such as another program's long read, is not tried again until the log has grown further. */
+static int checkpoint(db *d, int mode)
+{
+    int result = sqlite3_wal_checkpoint_v2(d->writer.handle, "main", mode, NULL, NULL);
+    if (result == SQLITE_OK)
+        d->log_size = 0;
+    d->log_tried = d->log_size;
+    return result;
+}
+
+/* The log keeps its length here, since writing over it is faster than growing it again.
+ * If the checkpoint fails the write may still succeed, and it might be the delete that frees the disk. */
+void sqlite_log_bound(db *d, db_access access)
+{
+    size_t limit = access == DB_WRITE ? LOG_LIMIT + LOG_GRACE : LOG_LIMIT;
+    if (d->log_size - d->log_tried >= limit)
+        checkpoint(d, SQLITE_CHECKPOINT_RESTART);
+}
+
+static err_code has_space_to_give(db *d, bool *out, err_info *err)
+{
+    int64_t pages, free_pages;
+    TRY(db_number(&d->writer, "PRAGMA page_count", NULL, &pages, err));
+    TRY(db_number(&d->writer, "PRAGMA freelist_count", NULL, &free_pages, err));
+    size_t kept = size_max(FREE_SPACE_KEPT / d->page_size, (size_t)pages / 4);
+    *out = free_pages > 0 && (d->shrinking || (size_t)free_pages > kept);
+    return ERR_OK;
+}
+
+static err_code tidy(db *d, bool *more, err_info *err)
+{
+    bool was_shrinking = d->shrinking;
+    TRY(has_space_to_give(d, &d->shrinking, err));
+    *more = d->shrinking;
+    if (d->shrinking) {
+        sqlite_log_bound(d, DB_WRITE_UNSYNCED);
+        return sqlite_script(&d->writer, "PRAGMA incremental_vacuum(128)", err);
+    }
+    /* The file itself gets shorter only at a checkpoint. */
+    if (was_shrinking || d->log_size - d->log_tried >= LOG_WORTH_TIDYING)
+        return sqlite_check(d->writer.handle, checkpoint(d, SQLITE_CHECKPOINT_TRUNCATE), err);
+    return ERR_OK;
+}
+
+err_code db_tidy(db *d, bool *more, err_info *err)
+{
+    *more = false;
+    if (pthread_mutex_trylock(&d->write_lock) != 0)
+        return ERR_OK;
+    bool quiet = monotonic_seconds() - d->last_write >= QUIET_SECONDS;
+    err_code code = quiet ? tidy(d, more, err) : ERR_OK;
+    pthread_mutex_unlock(&d->write_lock);
+    return code;
+}

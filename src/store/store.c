@@ -1,0 +1,52 @@
+/* Opens and closes the store. */
+#include <sodium.h>
+
+#include "base/mem.h"
+#include "store/internal.h"
+
+static err_code recover(transaction *tx, err_info *err)
+{
+    TRY(migrations_apply(tx, err));
+    return jobs_requeue_running(tx, err);
+}
+
+static err_code start(store *s, const char *location, err_info *err)
+{
+    if (sodium_init() < 0)
+        return err_set(err, ERR_INTERNAL, "The system gives no random numbers to make job ids from.");
+    transaction *tx;
+    TRY(db_open(location, &s->db, err));
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    TRY(db_end(tx, recover(tx, err), err));
+    return sweeper_start(s, &s->sweeper, err);
+}
+
+err_code store_open(const char *location, store **out, err_info *err)
+{
+    store *s = mem_array(1, sizeof *s);
+    if (!s)
+        return err_nomem(err);
+    *s = (store){.stages_lock = PTHREAD_MUTEX_INITIALIZER};
+    err_code code = start(s, location, err);
+    if (code == ERR_OK)
+        *out = s;
+    else
+        store_close(s);
+    return code;
+}
+
+void store_close(store *s)
+{
+    if (!s)
+        return;
+    stage_detach_all(s);
+    sweeper_stop(s->sweeper);
+    db_close(s->db);
+    mem_free(s);
+}
+
+err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *err)
+{
+    return db_number(tx, "UPDATE counter SET next_id = next_id + $1 RETURNING next_id - $1",
+                     ARGS(db_integer((int64_t)count)), first, err);
+}
