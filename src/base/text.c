@@ -136,7 +136,7 @@ void text_append_json(span text, buffer *out)
     buffer_append_char(out, '"');
 }
 
-/* Levenshtein's distance, between the starts of long names. */
+/* The fewest insertions and deletions that turn one name into the other; of long names, their starts. */
 static size_t edit_distance(const char *a, const char *b)
 {
     enum { LONGEST = 64 };
@@ -147,7 +147,7 @@ static size_t edit_distance(const char *a, const char *b)
     for (size_t i = 0; i < a_length; i++) {
         size_t diagonal = costs[0]++;
         for (size_t j = 0; j < b_length; j++) {
-            size_t replaced = diagonal + (lower_case(a[i]) != lower_case(b[j]));
+            size_t replaced = diagonal + (lower_case(a[i]) == lower_case(b[j]) ? 0 : 2);
             diagonal = costs[j + 1];
             costs[j + 1] = size_min(replaced, size_min(costs[j], costs[j + 1]) + 1);
         }
@@ -161,7 +161,7 @@ const char *text_nearest(const char *name, const char *const *candidates, size_t
     double least = 0;
     for (size_t i = 0; i < count; i++) {
         /* Relative to the length, or a short candidate would be near to everything. */
-        double length = (double)size_max(size_max(strlen(name), strlen(candidates[i])), 1);
+        double length = (double)(strlen(name) + strlen(candidates[i]) + 1);
         double distance = (double)edit_distance(name, candidates[i]) / length;
         if (!nearest || distance < least) {
             nearest = candidates[i];

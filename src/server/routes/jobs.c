@@ -13,7 +13,8 @@ typedef struct {
     bool submitted; /* By this call, whose status then tells the outcome. */
 } job_wait;
 
-static err_code begin_wait(http_call *call, job_wait **out, err_info *err)
+/* Makes the call's state a job_wait. */
+static err_code begin_wait(http_call *call, err_info *err)
 {
     const app *service = call->context;
     const char *text = http_option(call, "wait");
@@ -24,8 +25,8 @@ static err_code begin_wait(http_call *call, job_wait **out, err_info *err)
         return err_field(err, "wait", "'wait' is at most %zu seconds (--max-wait). Ask again to wait longer.",
                          service->config->max_wait);
     job_wait wait = {.seconds = seconds, .deadline = monotonic_seconds() + seconds};
-    *out = call->state = arena_copy(call->arena, &wait, 1, sizeof wait);
-    return *out ? ERR_OK : err_nomem(err);
+    call->state = arena_copy(call->arena, &wait, 1, sizeof wait);
+    return call->state ? ERR_OK : err_nomem(err);
 }
 
 static err_code reply_job(http_call *call, const job_record *job, err_info *err)
@@ -92,8 +93,7 @@ static err_code await_submitted(http_call *call, const job_record *job, err_info
 
 static err_code read_submission(http_call *call, json_t **body, const char **key, err_info *err)
 {
-    job_wait *wait;
-    TRY(begin_wait(call, &wait, err));
+    TRY(begin_wait(call, err));
     TRY(request_idempotency_key(call, key, err));
     return request_object(call, body, err);
 }
@@ -122,8 +122,8 @@ err_code retrain_model(http_call *call, err_info *err)
 
 err_code get_job(http_call *call, err_info *err)
 {
-    job_wait *wait;
-    TRY(begin_wait(call, &wait, err));
+    TRY(begin_wait(call, err));
+    job_wait *wait = call->state;
     wait->id = call->captures[0];
     return await_job(call, err);
 }

@@ -1,0 +1,95 @@
+/* The allocator and what is built on it. */
+#include "base/dictionary.h"
+#include "base/mem.h"
+#include "base/spool.h"
+#include "support/suite.h"
+
+START_TEST(the_limit_and_overflow_are_refused)
+{
+    ck_assert_ptr_null(mem_array(SIZE_MAX / 2, 4));
+    mem_set_limit(mem_in_use() + MIB(8));
+    void *block = mem_array(MIB(5), 1);
+    ck_assert_ptr_nonnull(block);
+    ck_assert_ptr_null(mem_array(MIB(5), 1));
+    ck_assert_ptr_null(mem_resize(block, MIB(9), 1));
+    mem_free(block);
+    assert_fails(err_nomem(&test_error), ERR_NOMEM, "--memory-limit");
+}
+END_TEST
+
+START_TEST(an_array_keeps_its_items_as_it_grows)
+{
+    size_t *items = NULL, count = 0;
+    for (size_t wanted = 1; wanted < 3000000; wanted = wanted * 3 + 1) {
+        items = arena_resize(test_arena, items, count, wanted, sizeof *items);
+        ck_assert_ptr_nonnull(items);
+        for (; count < wanted; count++)
+            items[count] = count;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        kept += items[i] == i;
+    ck_assert_uint_eq(kept, count);
+    ck_assert_uint_eq((uintptr_t)items % 64, 0);
+    ck_assert_uint_ge(arena_size(test_arena), count * sizeof *items);
+}
+END_TEST
+
+START_TEST(a_child_goes_early_or_with_its_parent)
+{
+    arena *early = arena_child(test_arena), *late = arena_child(test_arena);
+    ck_assert(arena_array(early, MIB(4), 1) && arena_array(late, MIB(1), 1));
+    arena_free(early);
+    ck_assert_uint_lt(mem_in_use(), MIB(2));
+    ck_assert_uint_gt(arena_size(test_arena), MIB(1));
+}
+END_TEST
+
+static err_code number_keys(void *context, arena *a, err_info *err)
+{
+    (void)context;
+    dictionary *d = dictionary_new(a, 0);
+    for (size_t i = 0; d && i < 6000; i++) {
+        size_t key = i % 3000, number = dictionary_add(d, (span){(char *)&key, sizeof key});
+        if (number == NOT_FOUND)
+            return err_nomem(err);
+        if (number != key || memcmp(dictionary_key(d, number).data, &key, sizeof key) != 0)
+            return err_set(err, ERR_INTERNAL, "key %zu has number %zu", key, number);
+    }
+    ck_assert(!d || (dictionary_count(d) == 3000 && dictionary_find(d, span_of("")) == NOT_FOUND));
+    return arena_status(a, err);
+}
+
+START_TEST(a_dictionary_numbers_keys_in_order)
+{
+    fail_each_allocation(number_keys, NULL);
+}
+END_TEST
+
+START_TEST(a_spool_reads_the_same_from_memory_and_disk)
+{
+    mem_set_limit(MIB(8));
+    spool s = {.directory = test_directory()};
+    buffer scratch = {0};
+    for (uint32_t i = 0; i < 1000; i++) {
+        uint32_t piece[1000] = {i};
+        span seen;
+        assert_ok(spool_append(&s, (span){(char *)piece, sizeof piece}, &test_error));
+        assert_ok(spool_view(&s, i / 2 * sizeof piece, sizeof i, &scratch, &seen, &test_error));
+        ck_assert_mem_eq(seen.data, &(uint32_t){i / 2}, sizeof i);
+        ck_assert(i > 10 || !s.on_disk);
+    }
+    ck_assert(s.on_disk);
+    buffer_destroy(&scratch);
+    spool_destroy(&s);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, the_limit_and_overflow_are_refused);
+    tcase_add_test(tests, an_array_keeps_its_items_as_it_grows);
+    tcase_add_test(tests, a_child_goes_early_or_with_its_parent);
+    tcase_add_test(tests, a_dictionary_numbers_keys_in_order);
+    tcase_add_test(tests, a_spool_reads_the_same_from_memory_and_disk);
+}
