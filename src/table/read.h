@@ -20,6 +20,8 @@ typedef struct {
     const spool *body;
     read_limits limits;
     team *team;
+    size_t
+        block_bytes; /* How much text a thread reads at a time; 0 for the default. No result depends on it. */
 } read_request;
 
 /* Takes an upload's chunks in order, one call at a time, from any of the team's threads. */
@@ -45,13 +47,13 @@ MUST_CHECK err_code table_ingest(const read_request *request, chunk_sink sink, a
 /* A schema prepared for reading many small bodies fast. Threads may share it. */
 typedef struct table_binding table_binding;
 
-/* Borrows `schema`. NULL when out of memory. */
+/* Borrows `schema`, whose columns are integer, number, boolean, text or datetime. NULL when out of memory. */
 MUST_CHECK table_binding *table_binding_new(arena *a, const table *schema);
 
 /* Reads one JSON object, or rows in any form, into the schema's columns, matched by name without regard
  * to case or outer spaces; others are ignored. A value of the wrong type is ERR_INVALID, and so is an absent
  * column unless it is `optional`. An optional column that no row has is left out of the result.
- * A text column takes any scalar as it is spelled. */
+ * A text column takes any scalar as it is spelled. The result borrows the schema's names. */
 MUST_CHECK err_code table_read(const read_request *request, const table_binding *binding, arena *a,
                                table **out, err_info *err);
 

@@ -1,0 +1,44 @@
+/* Reads a stretch of the text into typed columns. */
+#ifndef TABLE_READ_BLOCK_H
+#define TABLE_READ_BLOCK_H
+
+#include "table/read/fields.h"
+#include "table/read/layout.h"
+
+/* What all the blocks of one body share. */
+typedef struct {
+    const read_request *request;
+    source text;
+    layout layout;
+    field_plan plan;
+} reading;
+
+/* Opens the body and reads its head. The plan is left empty. */
+MUST_CHECK err_code reading_open(const read_request *request, arena *a, reading *out, err_info *err);
+
+/* The bytes of text that make one block. */
+size_t reading_block_bytes(const reading *r);
+
+typedef struct {
+    arena *arena;    /* The caller's: it owns the columns. */
+    buffer *scratch; /* The caller's: for text that is not in memory. */
+
+    size_t start, end; /* Offsets of the first row and of the one after the last. */
+    field_set fields;
+
+    size_t fault_offset; /* After a failure: where it lies, or NOT_FOUND if not in the text. */
+    size_t fault_row;    /* Within the block, from 0. */
+} block;
+
+/* Reads the rows that start in [start, limit), given that one starts at `start`. To bound its memory, a
+ * block of inferred columns may end sooner; so may any block before a very long row. It always advances. */
+MUST_CHECK err_code block_read(const reading *r, size_t start, size_t limit, block *b, err_info *err);
+
+/* The same from the first place at or after `from` that looks like the start of a row. Only the block
+ * before can prove that it is one. Gives false if no such place led to good rows. */
+MUST_CHECK bool block_guess(const reading *r, size_t from, size_t limit, block *b);
+
+/* Adds the line and the row to the error of a block_read, and gives its code. */
+err_code block_locate(const reading *r, const block *b, size_t rows_before, err_info *err);
+
+#endif

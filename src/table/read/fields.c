@@ -1,0 +1,162 @@
+#include "table/read/fields.h"
+
+#include "table/read/binding.h"
+#include "table/read/convert.h"
+#include "table/read/cursor.h"
+
+static err_code add_schema_fields(field_set *set, const table *schema, err_info *err)
+{
+    size_t count = schema->column_count;
+    field *fields = arena_zeroed(set->arena, count, sizeof *fields);
+    span *cells = arena_zeroed(set->arena, count * set->batch_rows, sizeof *cells);
+    set->items = arena_array(set->arena, count, sizeof(field *));
+    if (!fields || !cells || !set->items)
+        return err_nomem(err);
+    for (size_t i = 0; i < count; i++) {
+        const column *wanted = schema->columns[i];
+        column *c = &fields[i].column;
+        c->name = wanted->name;
+        c->type = wanted->type;
+        c->is_id = wanted->is_id;
+        c->optional = wanted->optional;
+        fields[i].cells = cells + i * set->batch_rows;
+        set->items[i] = &fields[i];
+    }
+    set->count = count;
+    return ERR_OK;
+}
+
+err_code fields_init(field_set *set, const field_plan *plan, const read_limits *limits, size_t batch_rows,
+                     arena *a, err_info *err)
+{
+    *set = (field_set){.plan = plan, .limits = limits, .arena = a, .batch_rows = batch_rows};
+    if (!plan->binding) {
+        set->names = dictionary_new(a, 0);
+        return set->names ? ERR_OK : err_nomem(err);
+    }
+    set->ignored = arena_array(a, batch_rows, sizeof(span));
+    return set->ignored ? add_schema_fields(set, plan->binding->schema, err) : err_nomem(err);
+}
+
+static err_code add_field(field_set *set, span name, err_info *err)
+{
+    if (set->count == set->limits->columns)
+        return refuse_many_columns(set->limits, err);
+    if (name.size > set->limits->cell_bytes)
+        return refuse_long_cell(set->limits, err);
+    if (set->count == set->capacity) {
+        set->capacity = size_max(16, 2 * set->count);
+        set->items = arena_resize(set->arena, set->items, set->count, set->capacity, sizeof(field *));
+    }
+    field *f = arena_zeroed(set->arena, 1, sizeof *f);
+    if (!f || !set->items)
+        return err_nomem(err);
+    size_t known = set->plan->known ? dictionary_find(set->plan->known, name) : NOT_FOUND;
+    if (known != NOT_FOUND)
+        f->evidence = set->plan->evidence[known];
+    f->column.name = arena_string(set->arena, name);
+    f->column.type = evidence_type(&f->evidence);
+    f->cells = arena_zeroed(set->arena, set->batch_rows, sizeof(span));
+    set->items[set->count++] = f;
+    return arena_status(set->arena, err);
+}
+
+err_code fields_find(field_set *set, span name, field **out, err_info *err)
+{
+    size_t index;
+    *out = NULL;
+    if (set->plan->binding) {
+        TRY(binding_find(set->plan->binding, name, set->likely, &index, err));
+        if (index == NOT_FOUND)
+            return ERR_OK;
+        set->likely = index + 1 < set->count ? index + 1 : 0;
+    } else {
+        index = dictionary_add(set->names, name);
+        if (index == NOT_FOUND)
+            return err_nomem(err);
+        if (index == set->count)
+            TRY(add_field(set, name, err));
+    }
+    *out = set->items[index];
+    (*out)->is_named = true;
+    return ERR_OK;
+}
+
+void fields_clear_cells(field_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        memset(set->items[i]->cells, 0, set->batch_rows * sizeof(span));
+}
+
+/* Makes room for a batch, after missing values for any earlier rows that the column lacks. */
+static err_code prepare_column(field_set *set, field *f, size_t count, size_t expected_rows, err_info *err)
+{
+    static const span blanks[BATCH_ROWS_MAX];
+    column *c = &f->column;
+    if (set->rows + count > c->capacity)
+        TRY(convert_reserve(set->arena, c, size_max(expected_rows, c->capacity + c->capacity / 2), err));
+    while (c->rows < set->rows) {
+        size_t refused, lacking = size_min(set->rows - c->rows, COUNT_OF(blanks));
+        TRY(convert_cells(set->arena, c, blanks, lacking, &f->evidence, &refused, err));
+    }
+    return ERR_OK;
+}
+
+/* Converts by the type so far, and again whenever the cells themselves call for another. */
+static err_code convert_inferring(field_set *set, field *f, size_t count, size_t expected_rows, err_info *err)
+{
+    bool may_have_values = set->rows > 0 && !evidence_is_empty(&f->evidence);
+    for (size_t i = 0; i < count && evidence_is_empty(&f->evidence); i++)
+        evidence_add(&f->evidence, f->cells[i]);
+    do {
+        if (f->column.type != evidence_type(&f->evidence)) {
+            f->column = (column){.name = f->column.name, .type = evidence_type(&f->evidence)};
+            set->is_stale |= may_have_values;
+        }
+        size_t refused;
+        TRY(prepare_column(set, f, count, expected_rows, err));
+        TRY(convert_cells(set->arena, &f->column, f->cells, count, &f->evidence, &refused, err));
+    } while (f->column.type != evidence_type(&f->evidence));
+    return ERR_OK;
+}
+
+static err_code convert_bound(field_set *set, field *f, size_t count, size_t expected_rows, size_t *fault,
+                              err_info *err)
+{
+    const char *name = f->column.name;
+    for (size_t i = 0; i < count && !f->column.optional; i++) {
+        if (!f->cells[i].data) {
+            *fault = i;
+            return err_column(err, name, "The column '%s' is absent. Send it, as null or empty if unknown.",
+                              name);
+        }
+    }
+    TRY(prepare_column(set, f, count, expected_rows, err));
+    TRY(convert_cells(set->arena, &f->column, f->cells, count, &f->evidence, fault, err));
+    if (*fault == NOT_FOUND)
+        return ERR_OK;
+    return err_column(err, name, "'%s' must be %s, not '%.*s'.", name, convert_expectation(f->column.type),
+                      QUOTED(f->cells[*fault]));
+}
+
+err_code fields_convert(field_set *set, size_t count, size_t expected_rows, size_t *fault, err_info *err)
+{
+    *fault = NOT_FOUND;
+    expected_rows = size_max(expected_rows, set->rows + count);
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->plan->binding)
+            TRY(convert_bound(set, set->items[i], count, expected_rows, fault, err));
+        else
+            TRY(convert_inferring(set, set->items[i], count, expected_rows, err));
+    }
+    set->rows += count;
+    return ERR_OK;
+}
+
+void fields_rewind(field_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        set->items[i]->column.rows = 0;
+    set->rows = 0;
+    set->is_stale = false;
+}

@@ -1,0 +1,98 @@
+/* An upload. Types must fit every row, yet reading everything twice would double the time. So they are
+ * guessed from the first rows, and blocks go to the sink as they are read. If a later cell overturns a type,
+ * the sink is restarted and the text is read again with all that is known by then. */
+#include "table/codec.h"
+#include "table/read/census.h"
+#include "table/read/pipeline.h"
+
+typedef struct {
+    reading reading;
+    chunk_sink sink;
+    census census;
+    size_t wasted_bytes; /* Read by passes that were given up. */
+} ingest;
+
+/* Profiles and encodes a block. A column with no values is left out, since its type says nothing. */
+static err_code encode_block(const void *context, parcel *p, err_info *err)
+{
+    (void)context;
+    const field_set *fields = &p->block.fields;
+    profile *profiles = arena_array(p->block.arena, fields->count, sizeof *profiles);
+    column **columns = arena_array(p->block.arena, fields->count, sizeof(column *));
+    if (!profiles || !columns)
+        return err_nomem(err);
+    table filled = {.arena = p->block.arena, .rows = fields->rows, .columns = columns};
+    for (size_t i = 0; i < fields->count; i++) {
+        profiles[i] = profile_of(&fields->items[i]->column);
+        if (profiles[i].present > 0)
+            columns[filled.column_count++] = &fields->items[i]->column;
+    }
+    p->prepared = profiles;
+    return table_encode(&filled, 0, filled.rows, &p->bytes, err);
+}
+
+static err_code store_block(void *context, const parcel *p, bool *stop, err_info *err)
+{
+    ingest *in = context;
+    TRY(census_add(&in->census, &p->block.fields, p->prepared, err));
+    if (!in->census.is_overturned)
+        return in->sink.put(in->sink.context, buffer_span(&p->bytes), p->block.fields.rows, err);
+
+    /* Starting over at once is cheapest, but column after column could force it. Once that has cost as much
+     * as the text, the pass goes on for the evidence alone, and the next is then sure to be the last. */
+    *stop = in->wasted_bytes + p->block.end <= in->reading.text.size;
+    if (*stop)
+        in->wasted_bytes += p->block.end;
+    return ERR_OK;
+}
+
+/* Fills the census from the first rows, unless one block holds them all. */
+static err_code sample_types(ingest *in, err_info *err)
+{
+    const reading *r = &in->reading;
+    size_t first = r->layout.first_row, block_bytes = reading_block_bytes(r);
+    if (r->text.size - first <= block_bytes)
+        return ERR_OK;
+    buffer scratch = {0};
+    block sample = {.arena = arena_new(), .scratch = &scratch};
+    err_code rc;
+    if (!sample.arena)
+        rc = err_nomem(err);
+    else if (block_read(r, first, first + size_groups(block_bytes, 4), &sample, err) != ERR_OK)
+        rc = block_locate(r, &sample, 0, err);
+    else
+        rc = census_add(&in->census, &sample.fields, NULL, err);
+    arena_free(sample.arena);
+    buffer_destroy(&scratch);
+    return rc;
+}
+
+/* Reads the text once, starting from the census so far, and leaves a new one. */
+static err_code run_pass(ingest *in, arena *a, err_info *err)
+{
+    census earlier = in->census;
+    in->reading.plan = census_plan(&earlier);
+    TRY(census_init(&in->census, a, err));
+    return pipeline_run(&in->reading, (block_consumer){in, encode_block, store_block}, err);
+}
+
+err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, table_summary *out,
+                      err_info *err)
+{
+    ingest in = {.sink = sink};
+    TRY(reading_open(request, a, &in.reading, err));
+    TRY(census_init(&in.census, a, err));
+    TRY(sample_types(&in, err));
+    TRY(run_pass(&in, a, err));
+    while (in.census.is_overturned) {
+        TRY(sink.restart(sink.context, err));
+        TRY(run_pass(&in, a, err));
+    }
+    if (in.census.rows == 0)
+        return err_set(err, ERR_INVALID, "The body has no rows. %s",
+                       in.reading.layout.form == FORM_CSV ? "Its one line was read as the header."
+                                                          : "Send at least one object.");
+    if (dictionary_count(in.census.names) == 0)
+        return err_set(err, ERR_INVALID, "The rows have no columns. Give each object at least one key.");
+    return census_summarize(&in.census, a, out, err);
+}

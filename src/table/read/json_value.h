@@ -1,0 +1,54 @@
+/* JSON's values as cells. Each function reads at the cursor and leaves it after what it read. */
+#ifndef TABLE_READ_JSON_VALUE_H
+#define TABLE_READ_JSON_VALUE_H
+
+#include "table/read/cursor.h"
+#include "table/read/scan.h"
+
+static inline bool json_is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static inline const char *json_skip_space(const cursor *c, const char *at)
+{
+    while (at < c->end && json_is_space(*at))
+        at++;
+    return at;
+}
+
+/* Moves past white space, and gives the byte that follows: NUL at the end of the view. */
+static inline char json_next(cursor *c)
+{
+    c->at = json_skip_space(c, c->at);
+    return cursor_peek(c, c->at);
+}
+
+/* The length of the number at `at` if it is of the usual sort, short and with no exponent; otherwise 0.
+ * It may reach into the padding. */
+static inline size_t json_plain_number_size(const char *at)
+{
+    uint64_t digits = scan_mask(scan_load(at) - '0' < 10) | scan_mask(scan_load(at + SCAN_BYTES) - '0' < 10)
+                                                                << SCAN_BYTES;
+    size_t sign = *at == '-';
+    uint64_t others = ~(digits | sign);
+    size_t whole = scan_first(others), size = whole;
+    if (at[whole] == '.')
+        size = scan_first(others & (others - 1));
+    bool lacks_digits = (whole == sign) | (size == whole + 1);
+    bool is_padded = (at[sign] == '0') & (whole > sign + 1);
+    bool goes_on = (size >= (size_t)2 * SCAN_BYTES) | ((at[size] | ' ') == 'e');
+    return (lacks_digits | is_padded | goes_on) ? 0 : size;
+}
+
+/* A key, unescaped, with its colon and the white space around them. */
+MUST_CHECK err_code json_read_key(cursor *c, span *out);
+
+/* A string gives its text and null gives no bytes, as does the NaN that Python writes. Any other value,
+ * an object or an array too, gives its own spelling. */
+MUST_CHECK err_code json_read_value(cursor *c, span *out);
+
+/* What follows a value inside an object or an array: a comma, or the `closing` bracket. */
+MUST_CHECK err_code json_read_comma(cursor *c, char closing, bool *is_closed);
+
+#endif

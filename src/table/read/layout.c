@@ -1,0 +1,61 @@
+#include "table/read/layout.h"
+
+#include <ctype.h>
+
+#include "table/read/json_value.h"
+
+/* A header such as "[id],[name]" is CSV. */
+static bool looks_like_json(const cursor *c, const char *first)
+{
+    return *first == '{' || (*first == '[' && !isalpha((unsigned char)cursor_peek(c, first + 1)));
+}
+
+static err_code read_head(cursor *c, layout *out)
+{
+    const char *first = json_skip_space(c, c->at);
+    if (first == c->end)
+        return c->is_last ? err_set(c->err, ERR_INVALID, "The body has no rows. Send CSV, JSON or NDJSON.")
+                          : cursor_cut(c);
+    if (looks_like_json(c, first)) {
+        c->at = first;
+        return json_read_opening(c, &out->form);
+    }
+    out->form = FORM_CSV;
+    return csv_read_dialect(c, &out->csv);
+}
+
+static err_code detect(const source *text, const read_limits *limits, buffer *scratch, arena *a, layout *out,
+                       err_info *err)
+{
+    for (size_t view_size = KIB(64);;) {
+        span head;
+        TRY(source_view(text, 0, view_size, scratch, &head, err));
+        cursor c = {.at = head.data,
+                    .end = head.data + head.size,
+                    .is_last = head.size == text->size,
+                    .limits = limits,
+                    .arena = a,
+                    .err = err};
+        err_code rc = read_head(&c, out);
+        if (c.is_cut) {
+            TRY(cursor_widen(limits, &view_size, err));
+            continue;
+        }
+        if (rc == ERR_NOMEM)
+            return rc;
+        if (cursor_check_text(&c, head.data) != ERR_OK || rc != ERR_OK)
+            return source_locate(text, (size_t)(c.at - head.data), 0, err);
+        out->first_row = (size_t)(c.at - head.data);
+        return ERR_OK;
+    }
+}
+
+err_code layout_detect(const source *text, const read_limits *limits, arena *a, layout *out, err_info *err)
+{
+    if (text->size == 0)
+        return err_set(err, ERR_INVALID, "The body is empty, so it has no rows. Send CSV, JSON or NDJSON.");
+    buffer scratch = {0};
+    err_code rc = detect(text, limits, &scratch, a, out, err);
+    buffer_destroy(&scratch);
+    return rc;
+}

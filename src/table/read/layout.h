@@ -1,0 +1,38 @@
+/* What the head of a text says about the rest: its form, and where its rows start. */
+#ifndef TABLE_READ_LAYOUT_H
+#define TABLE_READ_LAYOUT_H
+
+#include "table/read/cursor.h"
+#include "table/read/source.h"
+
+typedef enum {
+    FORM_CSV,
+    FORM_JSON_ARRAY,   /* [{...}, {...}] */
+    FORM_JSON_WRAPPED, /* {"rows": [{...}, {...}]} */
+    FORM_JSON_LINES,   /* Objects one after another, or just one. */
+} text_form;
+
+typedef struct {
+    char delimiter;
+    const span *names; /* Distinct, one for each cell of a row. */
+    size_t width;
+} csv_dialect;
+
+typedef struct {
+    text_form form;
+    size_t first_row; /* An offset in the text; its size if there are no rows. */
+    csv_dialect csv;
+} layout;
+
+/* Goes by the bytes alone. A text of nothing but white space is ERR_INVALID. */
+MUST_CHECK err_code layout_detect(const source *text, const read_limits *limits, arena *a, layout *out,
+                                  err_info *err);
+
+/* Each reads what comes before the rows, and leaves the cursor at the first. */
+MUST_CHECK err_code csv_read_dialect(cursor *c, csv_dialect *out);
+MUST_CHECK err_code json_read_opening(cursor *c, text_form *out);
+
+/* Reads what follows a row's object, up to the next row or the end of the text. */
+MUST_CHECK err_code json_read_separator(cursor *c, text_form form);
+
+#endif

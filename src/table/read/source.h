@@ -1,0 +1,24 @@
+/* The text of a body, apart from how it was packed. All later steps read through this. */
+#ifndef TABLE_READ_SOURCE_H
+#define TABLE_READ_SOURCE_H
+
+#include "base/spool.h"
+
+typedef struct {
+    const spool *bytes;
+    size_t first; /* Where the text starts in `bytes`: after a byte order mark. */
+    size_t size;  /* Of the text, in which all offsets count. */
+} source;
+
+/* Borrows `body`. */
+MUST_CHECK err_code source_open(const spool *body, source *out, err_info *err);
+
+/* As spool_view, padding included. */
+MUST_CHECK err_code source_view(const source *s, size_t offset, size_t size, buffer *scratch, span *out,
+                                err_info *err);
+
+/* Adds to an error the line that holds `offset` and the `row` (from 1, or 0 for none), and gives its code.
+ * Lines are counted only here, so that a good body pays nothing for them. */
+err_code source_locate(const source *s, size_t offset, size_t row, err_info *err);
+
+#endif
