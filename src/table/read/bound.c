@@ -37,20 +37,16 @@ static err_code read_in_blocks(const reading *r, arena *a, field_set *out, err_i
 static err_code gather_table(const field_set *fields, arena *a, table **out, err_info *err)
 {
     table *t = table_new(a, fields->rows);
-    column **columns = arena_array(a, fields->count, sizeof(column *));
-    if (!t || !columns)
-        return err_nomem(err);
-    t->columns = columns;
     for (size_t i = 0; i < fields->count; i++) {
         column *c = &fields->items[i]->column;
         if (c->optional && !fields->items[i]->is_named)
             continue;
         if (fields->rows == 0)
-            TRY(convert_reserve(a, c, 0, err));
-        columns[t->column_count++] = c;
+            TRY(convert_reserve(a, c, 0, 0, err));
+        table_attach(t, c);
     }
     *out = t;
-    return ERR_OK;
+    return arena_status(a, err);
 }
 
 err_code table_read(const read_request *request, const table_binding *binding, arena *a, table **out,

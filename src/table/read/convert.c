@@ -104,17 +104,17 @@ static err_code convert_texts(arena *a, column *c, const span *cells, size_t cou
     return ERR_OK;
 }
 
-err_code convert_reserve(arena *a, column *c, size_t rows, err_info *err)
+err_code convert_reserve(arena *a, column *c, size_t rows, size_t expected_rows, err_info *err)
 {
-    if (c->values && rows <= c->capacity)
-        return ERR_OK;
     bool is_text = c->type == COLUMN_TEXT;
-    size_t old_count = c->values ? c->capacity + is_text : 0;
-    void *values = arena_resize(a, c->values, old_count, rows + is_text, column_value_size(c->type));
+    if (c->values && rows + is_text <= c->capacity)
+        return ERR_OK;
+    size_t capacity = size_max(size_max(rows, expected_rows) + is_text, c->capacity + c->capacity / 2);
+    void *values = arena_resize(a, c->values, c->capacity, capacity, column_value_size(c->type));
     if (!values)
         return err_nomem(err);
     c->values = values;
-    c->capacity = rows;
+    c->capacity = capacity;
     if (is_text)
         c->offsets[0] = 0;
     return ERR_OK;
@@ -150,8 +150,7 @@ err_code convert_append(arena *a, column *c, const column *more, err_info *err)
     size_t rows = c->rows + more->rows;
     if (more->rows == 0)
         return ERR_OK;
-    if (rows > c->capacity)
-        TRY(convert_reserve(a, c, size_max(rows, 2 * c->capacity), err));
+    TRY(convert_reserve(a, c, rows, rows, err));
     if (c->type == COLUMN_TEXT) {
         size_t used = c->offsets[c->rows], size = more->offsets[more->rows];
         TRY(reserve_bytes(a, c, more->rows, size, err));

@@ -4,8 +4,9 @@
 
 #include "table/read/evidence.h"
 
-/* Makes room for `rows` rows in a column that was zeroed, given a type, and only filled here. */
-MUST_CHECK err_code convert_reserve(arena *a, column *c, size_t rows, err_info *err);
+/* Makes room for `rows` rows in a column that was zeroed, given a type, and only filled here.
+ * If it has to grow, it grows to `expected_rows` at once. */
+MUST_CHECK err_code convert_reserve(arena *a, column *c, size_t rows, size_t expected_rows, err_info *err);
 
 /* Appends padded cells, for which there must be room. An empty one is missing.
  * Cells that the column's type does not explain are added to `seen`. `refused` is the first that has no

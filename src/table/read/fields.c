@@ -93,8 +93,7 @@ static err_code prepare_column(field_set *set, field *f, size_t count, size_t ex
 {
     static const span blanks[BATCH_ROWS_MAX];
     column *c = &f->column;
-    if (set->rows + count > c->capacity)
-        TRY(convert_reserve(set->arena, c, size_max(expected_rows, c->capacity + c->capacity / 2), err));
+    TRY(convert_reserve(set->arena, c, set->rows + count, expected_rows, err));
     while (c->rows < set->rows) {
         size_t refused, lacking = size_min(set->rows - c->rows, COUNT_OF(blanks));
         TRY(convert_cells(set->arena, c, blanks, lacking, &f->evidence, &refused, err));
@@ -142,7 +141,6 @@ static err_code convert_bound(field_set *set, field *f, size_t count, size_t exp
 err_code fields_convert(field_set *set, size_t count, size_t expected_rows, size_t *fault, err_info *err)
 {
     *fault = NOT_FOUND;
-    expected_rows = size_max(expected_rows, set->rows + count);
     for (size_t i = 0; i < set->count; i++) {
         if (set->plan->binding)
             TRY(convert_bound(set, set->items[i], count, expected_rows, fault, err));
