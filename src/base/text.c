@@ -5,18 +5,26 @@
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
-static bool is_plain_ascii(const char *eight_bytes)
+/* Whether `size` bytes, a multiple of eight, are ASCII with no NUL. */
+static inline bool is_plain_ascii(const char *bytes, size_t size)
 {
-    uint64_t word;
-    memcpy(&word, eight_bytes, sizeof word);
-    return ((word | (word - EACH_BYTE)) & 0x80 * EACH_BYTE) == 0; /* A NUL borrows, which sets its top bit. */
+    uint64_t tops = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size; i += sizeof tops) {
+        uint64_t word;
+        memcpy(&word, bytes + i, sizeof word);
+        tops |= word | (word - EACH_BYTE); /* A NUL borrows, which sets its top bit. */
+    }
+    return (tops & 0x80 * EACH_BYTE) == 0;
 }
 
 size_t text_valid_prefix(span text)
 {
     size_t at = 0;
+    while (text.size - at >= 64 && is_plain_ascii(text.data + at, 64))
+        at += 64;
     while (at < text.size) {
-        if (text.size - at >= 8 && is_plain_ascii(text.data + at)) {
+        if (text.size - at >= 8 && is_plain_ascii(text.data + at, 8)) {
             at += 8;
             continue;
         }
