@@ -59,7 +59,7 @@ static const struct {
     {"{\"Age\": 1e999, \"plan\": 1}", "a number", "Age", 1},
     {"{\"Age\": 1, \"plan\": [1]}", "single value", "plan", 1},
     {"{\"Age\": 1, \"age\": 2, \"plan\": 1}", "twice", "Age", 1},
-    {"AGE,age,plan\n1,2,a\n", "Two columns", "Age", 0},
+    {"AGE,age,plan\n1,2,a\n", "2 columns", "Age", 0},
     {"id,Age,plan\n1.5,1,a\n", "whole number", "id", 1},
     {"id,Age,plan\n0042,1,a\n", "whole number", "id", 1},
 };

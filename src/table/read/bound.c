@@ -21,7 +21,7 @@ static err_code append_block(void *context, const parcel *p, bool *stop, err_inf
     const field_set *more = &p->block.fields;
     for (size_t i = 0; i < all->count; i++) {
         TRY(convert_append(all->arena, &all->items[i]->column, &more->items[i]->column, err));
-        all->items[i]->is_named |= more->items[i]->is_named;
+        all->items[i]->mentions += more->items[i]->mentions;
     }
     all->rows += more->rows;
     *stop = false;
@@ -39,7 +39,7 @@ static err_code gather_table(const field_set *fields, arena *a, table **out, err
     table *t = table_new(a, fields->rows);
     for (size_t i = 0; i < fields->count; i++) {
         column *c = &fields->items[i]->column;
-        if (c->optional && !fields->items[i]->is_named)
+        if (c->optional && fields->items[i]->mentions == 0)
             continue;
         if (fields->rows == 0)
             TRY(convert_reserve(a, c, 0, 0, err));

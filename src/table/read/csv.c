@@ -119,21 +119,25 @@ err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t w
 }
 
 /* Where several names match one of a schema's, the one that is spelled exactly so has it. */
-static err_code claim_field(csv_reader *r, size_t position, field *f, field_set *fields, err_info *err)
+static err_code settle_rivals(csv_reader *r, const field *f, span *ignored, err_info *err)
 {
-    const csv_dialect *dialect = r->dialect;
-    for (size_t i = 0; i < dialect->width; i++) {
-        if (i != position && span_equal(dialect->names[i], span_of(f->column.name))) {
-            r->targets[position] = fields->ignored;
-            return ERR_OK;
+    span name = span_of(f->column.name);
+    size_t inexact = 0;
+    bool has_exact = false;
+    for (size_t i = 0; i < r->dialect->width; i++) {
+        if (r->targets[i] != f->cells)
+            continue;
+        if (span_equal(r->dialect->names[i], name)) {
+            has_exact = true;
+        } else {
+            r->targets[i] = ignored;
+            inexact++;
         }
     }
-    for (size_t i = 0; i < position; i++) {
-        if (r->targets[i] == f->cells)
-            return err_column(err, f->column.name, "Two columns of the header stand for '%s'. Rename one.",
-                              f->column.name);
-    }
-    return ERR_OK;
+    if (has_exact)
+        return ERR_OK;
+    return err_column(err, name.data, "%zu columns of the header stand for '%s'. Keep one.", inexact,
+                      name.data);
 }
 
 err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *fields, err_info *err)
@@ -145,8 +149,10 @@ err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *f
         field *f;
         TRY(fields_find(fields, dialect->names[i], &f, err));
         r->targets[i] = f ? f->cells : fields->ignored;
-        if (f && !span_equal(dialect->names[i], span_of(f->column.name)))
-            TRY(claim_field(r, i, f, fields, err));
+    }
+    for (size_t i = 0; i < fields->count; i++) {
+        if (fields->items[i]->mentions > 1)
+            TRY(settle_rivals(r, fields->items[i], fields->ignored, err));
     }
     return ERR_OK;
 }

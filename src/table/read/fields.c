@@ -78,7 +78,7 @@ err_code fields_find(field_set *set, span name, field **out, err_info *err)
             TRY(add_field(set, name, err));
     }
     *out = set->items[index];
-    (*out)->is_named = true;
+    (*out)->mentions++;
     return ERR_OK;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     column column;
     span *cells; /* Of the batch. `data` is NULL where a row does not name the field. */
     evidence evidence;
-    bool is_named; /* By the header or by some row. */
+    size_t mentions; /* How often a name led to it; 0 if neither the header nor any row has it. */
 } field;
 
 typedef struct {

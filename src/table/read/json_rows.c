@@ -87,7 +87,7 @@ static err_code read_object(json_reader *r, cursor *c, size_t row)
             c->at = at;
             return err_column(c->err, f->column.name, "The row gives '%s' twice.", f->column.name);
         }
-        size_t size = *at == '"' ? 0 : json_plain_number_size(at);
+        size_t size = json_plain_number_size(at);
         if (size > 0 && size < (size_t)(end - at)) {
             *cell = (span){at, size};
             at += size;

@@ -25,20 +25,26 @@ static inline char json_next(cursor *c)
 }
 
 /* The length of the number at `at` if it is of the usual sort, short and with no exponent; otherwise 0.
- * It may reach into the padding. */
+ * It may reach into the padding. The next cell waits on the length alone, so that is found first, in few
+ * steps, and the processor checks the spelling while it goes on. */
 static inline size_t json_plain_number_size(const char *at)
 {
-    uint64_t digits = scan_mask(scan_load(at) - '0' < 10) | scan_mask(scan_load(at + SCAN_BYTES) - '0' < 10)
-                                                                << SCAN_BYTES;
+    uint64_t digits = scan_range(at, '0', '9');
+    size_t size = scan_first(~scan_range(at, '-', '9')); /* The range takes in the point. */
+    if (size == SCAN_BYTES) {
+        digits |= scan_range(at + SCAN_BYTES, '0', '9') << SCAN_BYTES;
+        size += scan_first(~scan_range(at + SCAN_BYTES, '-', '9'));
+    }
+    if (size == 0 || size == (size_t)2 * SCAN_BYTES || (at[size] | ' ') == 'e')
+        return 0;
+
     size_t sign = *at == '-';
     uint64_t others = ~(digits | sign);
-    size_t whole = scan_first(others), size = whole;
-    if (at[whole] == '.')
-        size = scan_first(others & (others - 1));
-    bool lacks_digits = (whole == sign) | (size == whole + 1);
-    bool is_padded = (at[sign] == '0') & (whole > sign + 1);
-    bool goes_on = (size >= (size_t)2 * SCAN_BYTES) | ((at[size] | ' ') == 'e');
-    return (lacks_digits | is_padded | goes_on) ? 0 : size;
+    size_t whole = scan_first(others);
+    if (whole < size && (at[whole] != '.' || whole + 1 == size || scan_first(others & (others - 1)) < size))
+        return 0;
+    size_t most_whole_digits = at[sign] == '0' ? 1 : size;
+    return whole - sign - 1 < most_whole_digits ? size : 0;
 }
 
 /* A key, unescaped, with its colon and the white space around them. */

@@ -21,7 +21,7 @@ typedef struct {
     err_code (*take)(void *context, const parcel *p, bool *stop, err_info *err);
 } block_consumer;
 
-/* Holds one block a thread. It enforces the limit on rows, and an error is the first in the text. */
+/* Holds one block a thread. It enforces the limit on rows, and an error comes from the first faulty block. */
 MUST_CHECK err_code pipeline_run(const reading *r, block_consumer consumer, err_info *err);
 
 #endif

@@ -35,6 +35,13 @@ static inline uint64_t scan_mask(scan_matches matches)
 #endif
 }
 
+/* Marks the bytes from `first` to `last`. With `last` moved to the top, one signed comparison tells. */
+static inline uint64_t scan_range(const char *at, char first, char last)
+{
+    scan_matches moved = (scan_matches)(scan_load(at) + (unsigned char)(INT8_MAX - last));
+    return scan_mask(moved > (signed char)(INT8_MAX - (last - first) - 1));
+}
+
 /* The place of the first match in a mask that has one. */
 static inline size_t scan_first(uint64_t mask)
 {
