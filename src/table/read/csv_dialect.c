@@ -8,8 +8,10 @@ static err_code read_cells(cursor *c, char delimiter, span **out, size_t *count)
     const char *start = c->at;
     TRY(csv_split_row(c, delimiter, NULL, 0, 0, count));
     c->at = start;
-    if (*count > c->limits->columns)
-        return refuse_many_columns(c->limits, c->err);
+    if (*count > c->limits->columns) {
+        refuse_many_columns(c->limits, c->err);
+        return ERR_TOO_LARGE;
+    }
 
     span *cells = arena_array(c->arena, *count, sizeof *cells);
     span **targets = arena_array(c->arena, *count, sizeof(span *));
