@@ -6,12 +6,14 @@
 typedef struct {
     arena *arena;
     span *chunks;
-    size_t count, capacity, rows, restarts;
+    size_t count, capacity, rows, restarts, room;
 } chunk_list;
 
 static err_code keep_chunk(void *context, span chunk, size_t rows, err_info *err)
 {
     chunk_list *list = context;
+    if (list->room > 0 && list->count == list->room)
+        return err_set(err, ERR_DISK_FULL, "The sink is full.");
     if (list->count == list->capacity) {
         list->capacity = 2 * list->count + 1;
         list->chunks = arena_resize(list->arena, list->chunks, list->count, list->capacity, sizeof(span));
@@ -51,13 +53,18 @@ static err_code make_request(span text, read_setup setup, arena *a, read_request
     if (!body || (setup.threads > 1 && !t))
         return err_nomem(err);
     *out = (read_request){body, setup.limits.rows > 0 ? setup.limits : generous, t, setup.block_bytes};
+    if (setup.is_on_disk) {
+        body->directory = test_directory();
+        TRY(spool_expect(body, GIB(1), err));
+        ck_assert(body->on_disk);
+    }
     return spool_append(body, text, err);
 }
 
 err_code upload_text(span text, read_setup setup, arena *a, uploaded *out, err_info *err)
 {
     read_request request;
-    chunk_list list = {.arena = a};
+    chunk_list list = {.arena = a, .room = setup.sink_room};
     TRY(make_request(text, setup, a, &request, err));
     TRY(table_ingest(&request, (chunk_sink){&list, keep_chunk, forget_chunks}, a, &out->summary, err));
     ck_assert_uint_eq(list.rows, out->summary.rows);

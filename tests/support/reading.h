@@ -8,6 +8,8 @@
 typedef struct {
     read_limits limits;
     size_t threads, block_bytes;
+    bool is_on_disk;
+    size_t sink_room; /* If not 0, the sink is full after this many chunks. */
 } read_setup;
 
 typedef struct {

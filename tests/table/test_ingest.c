@@ -192,6 +192,13 @@ START_TEST(refuses_input_past_a_limit)
 }
 END_TEST
 
+START_TEST(a_failed_sink_stops_every_thread)
+{
+    read_setup setup = {.threads = 4, .block_bytes = 64, .sink_room = 5};
+    assert_fails(try_upload(repeated("a\n", "1\n", 5000, ""), setup), ERR_DISK_FULL, "sink");
+}
+END_TEST
+
 static err_code attempt_upload(void *text, arena *a, err_info *err)
 {
     uploaded result;
@@ -216,5 +223,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, reads_rows_that_are_longer_than_a_view, 0, 2);
     tcase_add_test(tests, sparse_rows_make_more_chunks_and_not_larger_ones);
     tcase_add_loop_test(tests, refuses_input_past_a_limit, 0, 3);
+    tcase_add_test(tests, a_failed_sink_stops_every_thread);
     tcase_add_test(tests, survives_failed_allocations);
 }

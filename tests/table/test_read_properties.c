@@ -93,6 +93,7 @@ START_TEST(a_written_table_reads_back_however_it_is_split)
 
     for (size_t threads = 1; threads <= 4; threads++) {
         read_setup setup = {.threads = threads, .block_bytes = threads == 1 ? 0 : 200 + rng_below(&r, 9000)};
+        setup.is_on_disk = threads % 2 == 1;
         uploaded inferred;
         table *bound;
         assert_ok(upload_text(buffer_span(&text), setup, test_arena, &inferred, &test_error));
