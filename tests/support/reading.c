@@ -40,16 +40,11 @@ static void release_spool(void *body)
     spool_destroy(body);
 }
 
-static void release_team(void *t)
-{
-    team_free(t);
-}
-
 static err_code make_request(span text, read_setup setup, arena *a, read_request *out, err_info *err)
 {
     static const read_limits generous = {100000000, "--max-rows", 4096, MIB(1)};
     spool *body = arena_adopt(a, arena_zeroed(a, 1, sizeof *body), release_spool);
-    team *t = setup.threads > 1 ? arena_adopt(a, team_new(setup.threads), release_team) : NULL;
+    team *t = setup.threads > 1 ? team_in(a, setup.threads) : NULL;
     if (!body || (setup.threads > 1 && !t))
         return err_nomem(err);
     *out = (read_request){body, setup.limits.rows > 0 ? setup.limits : generous, t, setup.block_bytes};

@@ -48,7 +48,6 @@ static inline bool numeral_read_short(const char *at, size_t size, numeral *n)
 {
     uint64_t word = word_load(at, size), others = word_others(word);
     n->has_point = others != 0;
-    n->fraction = 0;
     if (n->has_point) {
         n->fraction = 7 - scan_first(others) / 8;
         if ((others & (others - 1)) != 0 || at[size - 1 - n->fraction] != '.')
@@ -80,7 +79,6 @@ static inline bool numeral_read_long(const char *at, size_t size, numeral *n)
     n->whole = scan_first(points | UINT64_C(1) << size);
     n->has_point = n->whole < size;
     n->fraction = size - n->whole - n->has_point;
-    n->digits = 0;
     return n->whole + n->fraction <= NUMERAL_DIGITS_MAX && numeral_append(at, n->whole, &n->digits) &&
            numeral_append(at + n->whole + 1, n->fraction, &n->digits);
 }
@@ -89,7 +87,7 @@ static inline bool numeral_read_long(const char *at, size_t size, numeral *n)
  * a zero before another digit, or more than 15 digits before the point. */
 __attribute__((always_inline)) static inline bool numeral_read(span cell, numeral *n)
 {
-    n->is_negative = *cell.data == '-';
+    *n = (numeral){.is_negative = *cell.data == '-'};
     const char *at = cell.data + n->is_negative;
     size_t size = cell.size - n->is_negative;
     if (size == 0 || size > NUMERAL_DIGITS_MAX + 1)
