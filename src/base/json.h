@@ -13,6 +13,11 @@ json_t *json_in(arena *a, json_t *value);
 /* A number, or null where JSON has none (NaN, infinity). */
 json_t *json_number_or_null(double value);
 
+/* Each adds to a container and gives it back, taking over both references. On failure, or given the NULL of
+ * an earlier one, it releases both and gives NULL, so a run of them needs one check at its end. */
+MUST_CHECK json_t *json_with(json_t *object, const char *key, json_t *value);
+MUST_CHECK json_t *json_with_item(json_t *array, json_t *item);
+
 /* RFC 3339 text. */
 json_t *json_instant(int64_t instant);
 
