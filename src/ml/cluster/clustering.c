@@ -1,0 +1,104 @@
+#include "ml/cluster/clustering.h"
+
+#include <stdio.h>
+
+#include "ml/cluster/centers.h"
+#include "ml/cluster/metrics.h"
+
+enum { ROWS_PER_SLICE = 65536 };
+
+err_code clustering_prepare(ml_training *training, bool unit_rows, clustering_input *out, err_info *err)
+{
+    team_stage(training->team, "encoding", CLUSTERING_PREPARED);
+    TRY(roles_assign(training, &out->roles, err));
+    team_advance(training->team, 0.5);
+
+    encoder fitted;
+    encoded_rows encoded;
+    encoder_options options = {.scale = (scale_kind)training->spec->scale, .unit_rows = unit_rows};
+    TRY(encoder_fit(training, out->roles.features, options, &fitted, err));
+    TRY(encoder_apply(&fitted, training->data, training->team, training->scratch, &encoded, err));
+    out->x = encoded.x;
+    return ERR_OK;
+}
+
+typedef struct {
+    const int32_t *labels;
+    int64_t *clusters;
+} labelling;
+
+static void copy_labels(void *context, slice s)
+{
+    labelling job = *(labelling *)context;
+    for (size_t row = s.begin; row < s.end; row++)
+        job.clusters[row] = job.labels[row];
+}
+
+err_code clustering_add_labels(const int32_t *labels, team *t, table *fields, err_info *err)
+{
+    column *clusters = table_add(fields, "cluster", COLUMN_INTEGER);
+    if (!clusters)
+        return err_nomem(err);
+    labelling job = {labels, clusters->integers};
+    return parallel_for(t, fields->rows, ROWS_PER_SLICE, copy_labels, &job, err);
+}
+
+static err_code add_clusters(ml_training *training, feature_list features, const partition *p, err_info *err)
+{
+    table *clusters = draft_add_table(&training->draft, "clusters", p->count);
+    column *numbers = table_add(clusters, "cluster", COLUMN_INTEGER);
+    column *names = table_add(clusters, "name", COLUMN_TEXT);
+    column *sizes = table_add(clusters, "size", COLUMN_INTEGER);
+    column *shares = table_add(clusters, "share", COLUMN_NUMBER);
+    TRY(draft_status(&training->draft, err));
+    for (size_t c = 0; c < p->count; c++) {
+        char name[32];
+        snprintf(name, sizeof name, "Cluster %zu", c);
+        numbers->integers[c] = (int64_t)c;
+        column_push_text(clusters->arena, names, span_of(name));
+        sizes->integers[c] = (int64_t)partition_size(p, c);
+        shares->numbers[c] = (double)partition_size(p, c) / (double)p->rows;
+    }
+    return cluster_add_centers(features, p, training->team, training->scratch, clusters, err);
+}
+
+static err_code add_metrics(ml_training *training, matrix x, const partition *p, err_info *err)
+{
+    cluster_spread spread;
+    double silhouette;
+    TRY(cluster_measure_spread(x, p, training->team, training->scratch, &spread, err));
+    TRY(cluster_silhouette(x, p, training->spec->seed, training->team, training->scratch, &silhouette, err));
+
+    ml_draft *draft = &training->draft;
+    draft_metric(draft, "clusters", json_integer((json_int_t)p->count));
+    draft_metric(draft, "noise", json_integer((json_int_t)(p->rows - partition_clustered(p))));
+    draft_metric(draft, "inertia", json_number_or_null(spread.inertia));
+    draft_metric(draft, "between_ratio", json_number_or_null(spread.between_ratio));
+    draft_metric(draft, "silhouette", json_number_or_null(silhouette));
+    draft_metric(draft, "calinski_harabasz", json_number_or_null(spread.calinski_harabasz));
+    draft_metric(draft, "davies_bouldin", json_number_or_null(spread.davies_bouldin));
+    return ERR_OK;
+}
+
+static err_code add_agreement(ml_training *training, const column *target, const partition *p, err_info *err)
+{
+    levels classes;
+    double agreement;
+    TRY(levels_find(target, SIZE_MAX, training->team, training->scratch, &classes, err));
+    TRY(cluster_adjusted_rand(p, &classes, training->scratch, &agreement, err));
+    draft_metric(&training->draft, "adjusted_rand", json_number_or_null(agreement));
+    return ERR_OK;
+}
+
+err_code clustering_report(ml_training *training, const clustering_input *input, clustering_result result,
+                           err_info *err)
+{
+    team_stage(training->team, "measuring", ML_FIT_PROGRESS);
+    partition p;
+    TRY(partition_new(result.labels, input->x.rows, result.count, training->team, training->scratch, &p,
+                      err));
+    TRY(roles_add_rows(training, &input->roles, result.fields, err));
+    TRY(add_clusters(training, input->roles.features, &p, err));
+    TRY(add_metrics(training, input->x, &p, err));
+    return input->roles.target ? add_agreement(training, input->roles.target, &p, err) : ERR_OK;
+}

@@ -1,0 +1,35 @@
+/* What every clustering algorithm does before and after it divides the rows. */
+#ifndef ML_CLUSTER_CLUSTERING_H
+#define ML_CLUSTER_CLUSTERING_H
+
+#include "ml/cluster/partition.h"
+#include "ml/features/encoder.h"
+#include "ml/roles.h"
+
+/* The algorithm's own stages take the progress between these. */
+#define CLUSTERING_PREPARED 0.15
+#define CLUSTERING_DIVIDED 0.85
+
+typedef struct {
+    column_roles roles;
+    matrix x;
+} clustering_input;
+
+/* Assigns the columns' roles, fits the encoder and encodes the rows. `unit_rows` is for cosine distances. */
+MUST_CHECK err_code clustering_prepare(ml_training *training, bool unit_rows, clustering_input *out,
+                                       err_info *err);
+
+/* Adds the predict field `cluster`. */
+MUST_CHECK err_code clustering_add_labels(const int32_t *labels, team *t, table *fields, err_info *err);
+
+typedef struct {
+    const int32_t *labels; /* A cluster below `count`, or CLUSTER_NOISE. */
+    size_t count;          /* No cluster is empty. */
+    const table *fields;   /* The rows' predict fields, in the draft's arena. */
+} clustering_result;
+
+/* Adds the tables `rows` and `clusters`, and the metrics. */
+MUST_CHECK err_code clustering_report(ml_training *training, const clustering_input *input,
+                                      clustering_result result, err_info *err);
+
+#endif

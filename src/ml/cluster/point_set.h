@@ -1,0 +1,23 @@
+/* Points laid out for measuring the distance from one point to all of them. */
+#ifndef ML_CLUSTER_POINT_SET_H
+#define ML_CLUSTER_POINT_SET_H
+
+#include "base/team.h"
+#include "ml/matrix.h"
+
+enum { POINT_BLOCK = 16 };
+
+typedef struct {
+    float *blocks; /* Each holds POINT_BLOCK points, a coordinate at a time. */
+    size_t block_count, cols;
+    float *distances; /* Room for each worker's answer. */
+} point_set;
+
+/* Copies the given rows of `x`, or its first `count` if `rows` is NULL. */
+MUST_CHECK err_code point_set_init(point_set *set, matrix x, const uint32_t *rows, size_t count,
+                                   const team *t, arena *a, err_info *err);
+
+/* The Euclidean distance to each point, valid until that worker's next call. */
+const float *point_set_distances(const point_set *set, const float *from, size_t worker);
+
+#endif

@@ -1,0 +1,102 @@
+/* The mean silhouette (Rousseeuw, 1987) of a sample of rows.
+ *
+ * Each sampled row is measured against some delegates of every cluster. Measuring within the sample, as is
+ * usual, would leave most rows with no cluster mate once there are hundreds of clusters. */
+#include "base/random.h"
+#include "ml/cluster/metrics.h"
+#include "ml/cluster/point_set.h"
+
+enum { ALL_DELEGATES = 2048, LEAST_DELEGATES = 16, ROWS_PER_SLICE = 32 };
+
+typedef struct {
+    matrix x;
+    const partition *partition;
+    uint32_t *delegates; /* Rows, cluster after cluster. */
+    size_t *starts;      /* Where each cluster's delegates start, and where the last one's end. */
+    point_set points;
+    uint32_t *sample;
+    double *scores;
+} scoring;
+
+/* Draws `count` of `rows`. */
+static void draw(rng *r, const uint32_t *rows, size_t population, size_t count, uint32_t *out)
+{
+    rng_sample(r, population, count, out);
+    for (size_t i = 0; i < count; i++)
+        out[i] = rows[out[i]];
+}
+
+static err_code choose_delegates(scoring *job, rng *r, arena *a, err_info *err)
+{
+    const partition *p = job->partition;
+    size_t rows = partition_clustered(p);
+    size_t quota = rows <= ALL_DELEGATES ? rows : size_max(LEAST_DELEGATES, ALL_DELEGATES / p->count);
+    job->starts = arena_zeroed(a, p->count + 1, sizeof *job->starts);
+    job->delegates = arena_array(a, size_min(rows, quota * p->count), sizeof *job->delegates);
+    if (!job->starts || !job->delegates)
+        return err_nomem(err);
+    for (size_t c = 0; c < p->count; c++) {
+        size_t count = size_min(quota, partition_size(p, c));
+        draw(r, partition_members(p, c), partition_size(p, c), count, job->delegates + job->starts[c]);
+        job->starts[c + 1] = job->starts[c] + count;
+    }
+    return ERR_OK;
+}
+
+static double score_row(const scoring *job, uint32_t row, size_t worker)
+{
+    size_t own = (size_t)job->partition->labels[row];
+    if (partition_size(job->partition, own) == 1)
+        return 0;
+    const float *distances = point_set_distances(&job->points, matrix_row(job->x, row), worker);
+    double inside = 0, outside = INFINITY;
+    for (size_t c = 0; c < job->partition->count; c++) {
+        size_t first = job->starts[c], end = job->starts[c + 1], others = end - first;
+        double sum = 0;
+        for (size_t i = first; i < end; i++)
+            sum += distances[i];
+        for (size_t i = first; c == own && i < end; i++)
+            others -= job->delegates[i] == row;
+        double mean = sum / (double)others;
+        if (c == own)
+            inside = mean;
+        else if (mean < outside)
+            outside = mean;
+    }
+    return inside == outside ? 0 : (outside - inside) / fmax(inside, outside);
+}
+
+static void score_slice(void *context, slice s)
+{
+    const scoring *job = context;
+    for (size_t i = s.begin; i < s.end; i++)
+        job->scores[i] = score_row(job, job->sample[i], s.worker);
+}
+
+err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t, arena *scratch, double *out,
+                            err_info *err)
+{
+    size_t rows = partition_clustered(p), count = size_min(rows, SILHOUETTE_ROWS);
+    *out = NAN;
+    if (p->count < 2 || p->count == rows)
+        return ERR_OK;
+    scoring job = {
+        .x = x,
+        .partition = p,
+        .sample = arena_array(scratch, count, sizeof *job.sample),
+        .scores = arena_array(scratch, count, sizeof *job.scores),
+    };
+    if (!job.sample || !job.scores)
+        return err_nomem(err);
+    rng r = rng_new(seed, 0);
+    draw(&r, p->members, rows, count, job.sample);
+    TRY(choose_delegates(&job, &r, scratch, err));
+    TRY(point_set_init(&job.points, x, job.delegates, job.starts[p->count], t, scratch, err));
+    TRY(parallel_for(t, count, ROWS_PER_SLICE, score_slice, &job, err));
+
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += job.scores[i];
+    *out = sum / (double)count;
+    return ERR_OK;
+}

@@ -1,0 +1,171 @@
+/* Encodes rows a block at a time, so that the block stays in the cache while each column is spread over it.
+ */
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "ml/features/encoder.h"
+
+enum { VALUES_PER_SLICE = 131072 };
+
+typedef struct {
+    const encoder *encoder;
+    const feature_input *inputs;
+    matrix x;
+    atomic_bool has_gaps;
+} encoding;
+
+void encoder_add_inputs(const encoder *e, table *inputs)
+{
+    for (size_t i = 0; i < e->feature_count; i++)
+        table_add(inputs, e->features[i].name, e->features[i].type);
+}
+
+/* These two give whether there was a gap. */
+
+static bool encode_numbers(const encoded_feature *feature, const double *values, matrix block)
+{
+    double factor = feature->factor, offset = feature->offset;
+    float *out = block.values + feature->first;
+    bool has_gaps = false;
+    for (size_t i = 0; i < block.rows; i++) {
+        double scaled = values[i] * factor - offset;
+        if (!(fabs(scaled) <= ENCODED_MAX)) {
+            has_gaps |= isnan(values[i]);
+            scaled = isnan(values[i]) ? feature->fill * factor - offset : scaled;
+            scaled = fabs(scaled) <= ENCODED_MAX ? scaled : copysign(ENCODED_MAX, scaled);
+        }
+        out[i * block.cols] = (float)scaled;
+    }
+    return has_gaps;
+}
+
+static bool encode_levels(const encoded_feature *feature, const uint32_t *of_row, matrix block)
+{
+    bool has_gaps = false;
+    for (size_t i = 0; i < block.rows; i++) {
+        has_gaps |= of_row[i] >= LEVEL_UNSEEN;
+        uint32_t level = of_row[i] == LEVEL_MISSING ? 0 : of_row[i];
+        if (level < feature->width)
+            matrix_row(block, i)[feature->first + level] = (float)feature->factor;
+    }
+    return has_gaps;
+}
+
+/* A row of zeros has no direction, and stays as it is. */
+static void normalize_rows(matrix block)
+{
+    for (size_t i = 0; i < block.rows; i++) {
+        float *row = matrix_row(block, i);
+        double squares = 0;
+        for (size_t j = 0; j < block.cols; j++)
+            squares += (double)row[j] * row[j];
+        double factor = squares > 0 ? 1 / sqrt(squares) : 0;
+        for (size_t j = 0; j < block.cols; j++)
+            row[j] = (float)(row[j] * factor);
+    }
+}
+
+static bool encode_block(const encoding *job, size_t first, size_t count)
+{
+    const encoder *e = job->encoder;
+    matrix block = {matrix_row(job->x, first), count, e->width};
+    bool has_gaps = false, cleared = false;
+    for (size_t i = 0; i < e->feature_count && !cleared; i++)
+        cleared = e->features[i].levels;
+    if (cleared)
+        memset(block.values, 0, count * e->width * sizeof *block.values);
+
+    for (size_t i = 0; i < e->feature_count; i++) {
+        const feature_input *input = &job->inputs[i];
+        double scratch[NUMBERS_BLOCK];
+        if (input->levels)
+            has_gaps |= encode_levels(&e->features[i], input->levels + first, block);
+        else
+            has_gaps |=
+                encode_numbers(&e->features[i], numbers_view(input->column, first, count, scratch), block);
+    }
+    if (e->unit_rows)
+        normalize_rows(block);
+    return has_gaps;
+}
+
+static void encode_slice(void *context, slice s)
+{
+    encoding *job = context;
+    bool has_gaps = false;
+    for (size_t first = s.begin; first < s.end; first += NUMBERS_BLOCK)
+        has_gaps |= encode_block(job, first, size_min(NUMBERS_BLOCK, s.end - first));
+    if (has_gaps)
+        atomic_store(&job->has_gaps, true);
+}
+
+/* Rows that were read for this model have each feature in its own position, which saves the search. */
+static const column *find_column(const table *rows, const char *name, size_t position)
+{
+    if (position < rows->column_count && strcmp(rows->columns[position]->name, name) == 0)
+        return rows->columns[position];
+    return table_find(rows, name);
+}
+
+static err_code bind_feature(const encoded_feature *feature, const column *c, team *t, arena *a,
+                             feature_input *out, err_info *err)
+{
+    if (!c || (c->type == COLUMN_TEXT) != (feature->type == COLUMN_TEXT))
+        return err_column(err, feature->name, "The rows need the feature '%s', of type %s.", feature->name,
+                          column_type_name(feature->type));
+    *out = (feature_input){.column = c};
+    return feature->levels ? levels_match(feature->levels, c, t, a, &out->levels, err) : ERR_OK;
+}
+
+err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
+                       err_info *err)
+{
+    feature_input *inputs = arena_array(a, e->feature_count, sizeof *inputs);
+    matrix x = matrix_new(a, rows->rows, e->width);
+    if (!inputs || !x.values)
+        return err_nomem(err);
+    for (size_t i = 0; i < e->feature_count; i++) {
+        const encoded_feature *feature = &e->features[i];
+        TRY(bind_feature(feature, find_column(rows, feature->name, i), t, a, &inputs[i], err));
+    }
+    encoding job = {.encoder = e, .inputs = inputs, .x = x};
+    size_t grain = NUMBERS_BLOCK * size_groups(VALUES_PER_SLICE, NUMBERS_BLOCK * e->width);
+    TRY(parallel_for(t, x.rows, grain, encode_slice, &job, err));
+    *out = (encoded_rows){x, inputs, atomic_load(&job.has_gaps)};
+    return ERR_OK;
+}
+
+static void warn_of_gap(const feature_input *input, size_t row, arena *a, column *sentences)
+{
+    char sentence[320];
+    span name = span_of(input->column->name);
+    if (input->levels && input->levels[row] == LEVEL_UNSEEN)
+        snprintf(sentence, sizeof sentence, "'%.*s' was '%.*s', a category that training never saw.",
+                 QUOTED(name), QUOTED(column_text(input->column, row)));
+    else if (input->levels ? input->levels[row] == LEVEL_MISSING : column_is_missing(input->column, row))
+        snprintf(sentence, sizeof sentence, "'%.*s' was missing, and was filled with its typical value.",
+                 QUOTED(name));
+    else
+        return;
+    text_repair(sentence); /* Quoting may have cut a character in two. */
+    column_push_text(a, sentences, span_of(sentence));
+}
+
+void encoder_add_warnings(const encoder *e, const encoded_rows *rows, table *answers)
+{
+    arena *a = answers->arena;
+    column *warnings = table_add(answers, "warnings", COLUMN_LIST);
+    column *sentences = column_add_child(a, warnings, "warning", COLUMN_TEXT);
+    size_t *ends = arena_zeroed(a, answers->rows + 1, sizeof *ends);
+    if (arena_failed(a))
+        return;
+    for (size_t row = 0; rows->has_gaps && row < answers->rows; row++) {
+        for (size_t i = 0; i < e->feature_count; i++)
+            warn_of_gap(&rows->inputs[i], row, a, sentences);
+        ends[row + 1] = sentences->rows;
+    }
+    warnings->optional = true;
+    warnings->offsets = ends;
+    warnings->rows = answers->rows;
+}

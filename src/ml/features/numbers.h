@@ -1,0 +1,28 @@
+/* Columns of numbers, booleans and dates, all seen as doubles: a date counts days, and a gap is NaN. */
+#ifndef ML_FEATURES_NUMBERS_H
+#define ML_FEATURES_NUMBERS_H
+
+#include "base/team.h"
+#include "table/table.h"
+
+enum { NUMBERS_BLOCK = 256 };
+
+/* The values of `count` rows from `first`, in place or written to `scratch`, which has room for them. */
+const double *numbers_view(const column *c, size_t first, size_t count, double *scratch);
+
+/* Of the values that are present. Whatever their size, all is finite if there are any. */
+typedef struct {
+    size_t count;
+    double min, max, mean, deviation;
+} moments;
+
+MUST_CHECK err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out, err_info *err);
+
+typedef struct {
+    double lower, median, upper;
+} quartiles;
+
+/* Interpolated between ranks. The column has a value, and `scratch` has room for all of its rows. */
+quartiles numbers_quartiles(const column *c, double *scratch);
+
+#endif

@@ -1,0 +1,137 @@
+/* Serving: opens an artifact, predicts with it and finds rows in its tables. */
+#include "ml/algorithm.h"
+#include "ml/ids.h"
+#include "table/index.h"
+
+typedef struct {
+    const char *name;
+    const table *table;
+    const column_index *index; /* NULL if the first column cannot hold ids. */
+} public_table;
+
+struct ml_model {
+    const ml_algorithm *algorithm;
+    const void *state;
+    double row_cost;
+    const table_binding *inputs;
+    id_input id;
+    public_table *tables;
+    size_t table_count;
+    const char *table_names; /* For messages. */
+};
+
+static err_code index_table(const char *name, const table *t, arena *a, public_table *out, err_info *err)
+{
+    *out = (public_table){.name = name, .table = t};
+    if (t->column_count == 0)
+        return artifact_damaged(name, err);
+    const column *first = t->columns[0];
+    if (first->type != COLUMN_INTEGER && first->type != COLUMN_TEXT)
+        return ERR_OK;
+    out->index = column_index_new(a, first);
+    return out->index ? ERR_OK : err_nomem(err);
+}
+
+/* The report lists the public tables, so that one which was lost is noticed. */
+static err_code open_tables(ml_model *model, const ml_artifact *artifact, arena *a, err_info *err)
+{
+    const json_t *names = json_object_get(artifact->report, "tables");
+    model->table_count = json_array_size(names);
+    model->tables = arena_array(a, model->table_count, sizeof *model->tables);
+    if (!model->tables)
+        return err_nomem(err);
+    model->table_names = "";
+    for (size_t i = 0; i < model->table_count; i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        const table *found = name && name[0] != '_' ? artifact_find(artifact, name) : NULL;
+        if (!found)
+            return artifact_damaged(name ? name : "", err);
+        TRY(index_table(name, found, a, &model->tables[i], err));
+        model->table_names = arena_printf(a, "%s%s'%s'", model->table_names, i > 0 ? ", " : "", name);
+        TRY(arena_status(a, err));
+    }
+    return ERR_OK;
+}
+
+err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out, err_info *err)
+{
+    const char *name = json_string_value(json_object_get(artifact->report, "algorithm"));
+    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : NULL;
+    if (!algorithm)
+        return err_set(err, ERR_CORRUPT, "The stored model names no algorithm that this release knows.");
+
+    ml_opening opening = {.artifact = artifact, .team = t, .arena = a, .inputs = table_new(a, 0)};
+    ml_model *model = arena_array(a, 1, sizeof *model);
+    if (!model || !opening.inputs)
+        return err_nomem(err);
+    TRY(algorithm->open(&opening, err));
+    *model = (ml_model){.algorithm = algorithm, .state = opening.state, .row_cost = opening.row_cost};
+    TRY(open_tables(model, artifact, a, err));
+
+    model->id = ids_add_input(artifact, opening.inputs);
+    TRY(arena_status(a, err));
+    model->inputs = table_binding_new(a, opening.inputs);
+    if (!model->inputs)
+        return err_nomem(err);
+    *out = model;
+    return ERR_OK;
+}
+
+const table_binding *ml_model_inputs(const ml_model *model)
+{
+    return model->inputs;
+}
+
+double ml_model_row_cost(const ml_model *model)
+{
+    return model->row_cost;
+}
+
+err_code ml_predict(const ml_model *model, const table *rows, team *t, arena *a, table **out, err_info *err)
+{
+    if (!model->algorithm->predict)
+        return err_set(err, ERR_INVALID, "A %s model does not predict. Its tables are %s.",
+                       model->algorithm->name, model->table_names);
+    table *answers = table_new(a, rows->rows);
+    if (!answers)
+        return err_nomem(err);
+    ids_echo(model->id, rows, answers);
+    TRY(model->algorithm->predict(model->state, rows, t, answers, err));
+    TRY(arena_status(a, err));
+    *out = answers;
+    return ERR_OK;
+}
+
+/* NULL, with the error set, if there is none. */
+static const public_table *find_table(const ml_model *model, const char *name, err_info *err)
+{
+    for (size_t i = 0; i < model->table_count; i++)
+        if (strcmp(model->tables[i].name, name) == 0)
+            return &model->tables[i];
+    err_set(err, ERR_NOT_FOUND, "The model has no table '%.*s'. It has %s.", QUOTED(span_of(name)),
+            model->table_names);
+    return NULL;
+}
+
+err_code ml_model_table(const ml_model *model, const char *name, const table **out, err_info *err)
+{
+    const public_table *found = find_table(model, name, err);
+    if (!found)
+        return ERR_NOT_FOUND;
+    *out = found->table;
+    return ERR_OK;
+}
+
+err_code ml_model_find(const ml_model *model, const char *name, span id, const table **out, size_t *row,
+                       err_info *err)
+{
+    const public_table *found = find_table(model, name, err);
+    if (!found)
+        return ERR_NOT_FOUND;
+    *row = found->index ? column_index_find(found->index, id) : NOT_FOUND;
+    if (*row == NOT_FOUND)
+        return err_set(err, ERR_NOT_FOUND, "The table '%s' has no row whose %s is '%.*s'.", name,
+                       found->table->columns[0]->name, QUOTED(id));
+    *out = found->table;
+    return ERR_OK;
+}

@@ -1,0 +1,47 @@
+/* An algorithm declares each parameter once. Defaults, validation, messages, the report and the list of
+ * algorithms all follow from that. */
+#ifndef ML_PARAMS_H
+#define ML_PARAMS_H
+
+#include "ml/ml.h"
+
+/* Each kind with the field that holds its value. */
+typedef enum {
+    PARAM_COUNT,  /* size_t; AUTO_COUNT for "auto". */
+    PARAM_REAL,   /* double; NaN for "auto". */
+    PARAM_CHOICE, /* size_t: a position in `choices`, of which the first is the default. */
+} param_kind;
+
+#define AUTO_COUNT SIZE_MAX
+
+typedef struct {
+    const char *name, *help;
+    param_kind kind;
+    size_t offset;              /* Of its field in the algorithm's own struct. */
+    double min, max, fallback;  /* The bounds are inclusive. */
+    bool automatic;             /* It takes "auto", which is then the default. */
+    bool counts_clusters;       /* The server's limit on clusters stands in for `max`. */
+    const char *const *choices; /* Ended by NULL. */
+} param_spec;
+
+#define PARAM_FIELD(type, field) .name = #field, .offset = offsetof(type, field)
+
+typedef struct {
+    const param_spec *specs;
+    size_t count;
+    size_t struct_size;
+} param_list;
+
+/* Makes the algorithm's struct from a job's `params`. What is absent or null takes its default. */
+MUST_CHECK err_code params_parse(param_list list, const json_t *given, ml_limits limits, arena *a, void **out,
+                                 err_info *err);
+
+/* Reads one value, which may be absent, into its field of `values`. Errors are about `field`. */
+MUST_CHECK err_code param_parse(const param_spec *spec, const json_t *given, const char *field,
+                                ml_limits limits, void *values, err_info *err);
+
+/* Each gives a new reference, or NULL: the values as an object, and the specs as a list. */
+json_t *params_report(param_list list, const void *values);
+json_t *params_describe(param_list list);
+
+#endif

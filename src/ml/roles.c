@@ -1,0 +1,197 @@
+#include "ml/roles.h"
+
+#include "ml/column_names.h"
+
+enum {
+    MOST_CATEGORIES = 1000, /* Text with more values than this is free text, however often they repeat. */
+    FEW_CATEGORIES = 10,    /* Text with no more than this is a category, if any value repeats. */
+};
+
+static const char constant[] = "constant";
+
+/* A column that might be a feature, and why it is not; NULL if it is. */
+typedef struct {
+    const char *name, *reason;
+    feature_profile profile;
+} verdict;
+
+static bool names_features(const ml_spec *spec)
+{
+    return spec->features->column_count > 0;
+}
+
+static const table *candidates_of(const ml_spec *spec)
+{
+    return names_features(spec) ? spec->features : spec->schema;
+}
+
+static bool same_column(const column *c, const column *other)
+{
+    return other && strcmp(c->name, other->name) == 0;
+}
+
+/* Guesses never overrule a job that names its features. */
+static const char *reason_from_schema(const ml_spec *spec, const column *c, const column *id)
+{
+    if (same_column(c, id))
+        return "id";
+    if (same_column(c, spec->target))
+        return "target";
+    if (table_find(spec->exclude, c->name))
+        return "excluded";
+    if (names_features(spec))
+        return NULL;
+    if (table_find(spec->keep, c->name))
+        return "keep";
+    if (c->type == COLUMN_DATETIME)
+        return "date";
+    if (named_like_id(c->name))
+        return "named like an id";
+    return named_like_label(c->name) ? "named like a label" : NULL;
+}
+
+static bool is_free_text(const feature_profile *profile)
+{
+    size_t count = profile->levels.count;
+    if (count <= FEW_CATEGORIES)
+        return count > 2 && count == profile->present;
+    return count > MOST_CATEGORIES || count > profile->present / 2;
+}
+
+static const char *reason_from_values(const ml_spec *spec, const feature_profile *profile)
+{
+    if (profile->present == 0)
+        return "empty";
+    if (names_features(spec))
+        return NULL;
+    if (is_free_text(profile))
+        return "free text";
+    return profile_is_constant(profile) ? constant : NULL;
+}
+
+static err_code refuse_no_features(const char *example, const char *reason, err_info *err)
+{
+    return err_field(err, "features",
+                     "No column is left to learn from: '%s', for one, is left out (%s). Name columns that "
+                     "hold numbers or categories in 'features'.",
+                     example, reason);
+}
+
+err_code roles_plan(ml_spec *spec, err_info *err)
+{
+    const table *candidates = candidates_of(spec);
+    size_t usable = 0;
+    for (size_t i = 0; i < candidates->column_count; i++) {
+        if (!reason_from_schema(spec, candidates->columns[i], spec->id)) {
+            spec_need(spec, candidates->columns[i]);
+            usable++;
+        }
+    }
+    if (usable == 0) {
+        const column *last = candidates->columns[candidates->column_count - 1];
+        return refuse_no_features(last->name, reason_from_schema(spec, last, spec->id), err);
+    }
+    if (names_features(spec))
+        TRY(features_check_width(usable, spec->limits.features, err));
+
+    ids_plan(spec);
+    spec_need(spec, spec->target);
+    for (size_t i = 0; i < spec->keep->column_count; i++)
+        spec_need(spec, spec->keep->columns[i]);
+    return ERR_OK;
+}
+
+static err_code judge(ml_training *training, const column *c, const column *id, verdict *out, err_info *err)
+{
+    const ml_spec *spec = training->spec;
+    *out = (verdict){.name = c->name, .reason = reason_from_schema(spec, c, id)};
+    if (out->reason)
+        return ERR_OK;
+    size_t most_levels = names_features(spec) ? SIZE_MAX : MOST_CATEGORIES;
+    TRY(profile_column(table_find(training->data, c->name), most_levels, training->team, training->scratch,
+                       &out->profile, err));
+    out->reason = reason_from_values(spec, &out->profile);
+    return ERR_OK;
+}
+
+/* Rows that are all alike still make a model, though only constants are there to make it of. */
+static void fall_back_on_constants(verdict *verdicts, size_t count, ml_draft *draft)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!verdicts[i].reason)
+            return;
+    for (size_t i = 0; i < count; i++)
+        if (verdicts[i].reason == constant)
+            verdicts[i].reason = NULL;
+    draft_warn(draft, "No usable column varies, so the model cannot tell the rows apart.");
+}
+
+static err_code choose_features(ml_training *training, const column *id, feature_list *out, err_info *err)
+{
+    const table *candidates = candidates_of(training->spec);
+    size_t count = candidates->column_count;
+    verdict *verdicts = arena_array(training->scratch, count, sizeof *verdicts);
+    feature_profile *chosen = arena_array(training->scratch, count, sizeof *chosen);
+    if (!verdicts || !chosen)
+        return err_nomem(err);
+    for (size_t i = 0; i < count; i++)
+        TRY(judge(training, candidates->columns[i], id, &verdicts[i], err));
+    fall_back_on_constants(verdicts, count, &training->draft);
+
+    size_t used = 0;
+    for (const verdict *v = verdicts; v < verdicts + count; v++) {
+        if (v->reason) {
+            draft_append(&training->draft, "ignored",
+                         json_pack("{s:s, s:s}", "column", v->name, "reason", v->reason));
+        } else {
+            draft_append(&training->draft, "features", json_string(v->name));
+            chosen[used++] = v->profile;
+        }
+    }
+    *out = (feature_list){chosen, used};
+    return used > 0 ? ERR_OK : refuse_no_features(verdicts[count - 1].name, verdicts[count - 1].reason, err);
+}
+
+err_code roles_assign(ml_training *training, column_roles *out, err_info *err)
+{
+    const column *target = training->spec->target;
+    out->target = target ? table_find(training->data, target->name) : NULL;
+    TRY(ids_choose(training, &out->ids, err));
+    return choose_features(training, out->ids.source, &out->features, err);
+}
+
+/* A row that is looked up by its id is served with `model` and `version` beside its own fields. */
+static bool is_taken(const table *rows, const char *name)
+{
+    return table_find(rows, name) || strcmp(name, "model") == 0 || strcmp(name, "version") == 0;
+}
+
+/* NULL when out of memory. */
+static const char *free_name(const table *rows, const table *keep, const char *name)
+{
+    if (!is_taken(rows, name))
+        return name;
+    do
+        name = arena_printf(rows->arena, "%s_input", name);
+    while (name && (is_taken(rows, name) || table_find(keep, name)));
+    return name;
+}
+
+err_code roles_add_rows(ml_training *training, const column_roles *roles, const table *fields, err_info *err)
+{
+    table *rows = draft_add_table(&training->draft, "rows", training->data->rows);
+    if (!rows)
+        return err_nomem(err);
+    table_share(rows, "id", roles->ids.values);
+    for (size_t i = 0; i < fields->column_count; i++)
+        table_share(rows, fields->columns[i]->name, fields->columns[i]);
+
+    const table *keep = training->spec->keep;
+    for (size_t i = 0; i < keep->column_count; i++) {
+        const char *name = free_name(rows, keep, keep->columns[i]->name);
+        if (!name)
+            return err_nomem(err);
+        table_share(rows, name, table_find(training->data, keep->columns[i]->name));
+    }
+    return draft_status(&training->draft, err);
+}

@@ -1,0 +1,24 @@
+/* What each column of a dataset is to an algorithm that learns from one row for each thing. */
+#ifndef ML_ROLES_H
+#define ML_ROLES_H
+
+#include "ml/features/profile.h"
+#include "ml/ids.h"
+
+/* Has every column loaded that may have a role. ERR_INVALID if none can be a feature. */
+MUST_CHECK err_code roles_plan(ml_spec *spec, err_info *err);
+
+typedef struct {
+    row_ids ids;
+    const column *target; /* Or NULL. */
+    feature_list features;
+} column_roles;
+
+/* Settles the roles now that the values are known, and reports `features` and `ignored`. */
+MUST_CHECK err_code roles_assign(ml_training *training, column_roles *out, err_info *err);
+
+/* Adds the table `rows`: the ids, the columns of `fields`, which it shares, and those of `keep`. */
+MUST_CHECK err_code roles_add_rows(ml_training *training, const column_roles *roles, const table *fields,
+                                   err_info *err);
+
+#endif
