@@ -83,9 +83,10 @@ err_code artifact_column(const ml_artifact *artifact, const char *table_name, co
 {
     const table *t = artifact_find(artifact, table_name);
     *out = t ? table_find(t, name) : NULL;
-    if (!*out || (*out)->type != type || (*out)->rows != t->rows)
-        return artifact_damaged(table_name, err);
-    return ERR_OK;
+    if (*out && (*out)->type == type && (*out)->rows == t->rows)
+        return ERR_OK;
+    artifact_damaged(table_name, err);
+    return ERR_CORRUPT;
 }
 
 err_code artifact_matrix(const ml_artifact *artifact, const char *name, size_t cols, arena *a, matrix *out,

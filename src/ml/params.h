@@ -16,12 +16,12 @@ typedef enum {
 
 typedef struct {
     const char *name, *help;
-    param_kind kind;
     size_t offset;              /* Of its field in the algorithm's own struct. */
     double min, max, fallback;  /* The bounds are inclusive. */
-    bool automatic;             /* It takes "auto", which is then the default. */
-    bool counts_clusters;       /* The server's limit on clusters stands in for `max`. */
     const char *const *choices; /* Ended by NULL. */
+    param_kind kind;
+    bool automatic;       /* It takes "auto", which is then the default. */
+    bool counts_clusters; /* The server's limit on clusters stands in for `max`. */
 } param_spec;
 
 #define PARAM_FIELD(type, field) .name = #field, .offset = offsetof(type, field)

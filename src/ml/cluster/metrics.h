@@ -13,7 +13,7 @@ typedef struct {
 MUST_CHECK err_code cluster_measure_spread(matrix x, const partition *p, team *t, arena *scratch,
                                            cluster_spread *out, err_info *err);
 
-/* The mean silhouette: exact for up to SILHOUETTE_ROWS rows, and otherwise estimated from that many. */
+/* The mean silhouette: exact for up to SILHOUETTE_ROWS rows, and otherwise estimated from a sample. */
 enum { SILHOUETTE_ROWS = 1000 };
 MUST_CHECK err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t, arena *scratch,
                                        double *out, err_info *err);

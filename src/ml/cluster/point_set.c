@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "ml/cluster/quad.h"
+
+enum { BLOCK_QUADS = POINT_BLOCK / QUAD_LANES };
+
 err_code point_set_init(point_set *set, matrix x, const uint32_t *rows, size_t count, const team *t, arena *a,
                         err_info *err)
 {
@@ -25,15 +29,15 @@ const float *point_set_distances(const point_set *set, const float *from, size_t
     float *out = set->distances + worker * set->block_count * POINT_BLOCK;
     for (size_t b = 0; b < set->block_count; b++) {
         const float *block = set->blocks + b * POINT_BLOCK * set->cols;
-        float squares[POINT_BLOCK] = {0};
+        quad squares[BLOCK_QUADS] = {0};
         for (size_t j = 0; j < set->cols; j++) {
-            for (size_t lane = 0; lane < POINT_BLOCK; lane++) {
-                float gap = block[j * POINT_BLOCK + lane] - from[j];
-                squares[lane] += gap * gap;
-            }
+#pragma GCC unroll 4
+            for (size_t q = 0; q < BLOCK_QUADS; q++)
+                squares[q] += quad_square(quad_load(block + j * POINT_BLOCK + q * QUAD_LANES) - from[j]);
         }
-        for (size_t lane = 0; lane < POINT_BLOCK; lane++)
-            out[b * POINT_BLOCK + lane] = sqrtf(squares[lane]);
+        memcpy(out + b * POINT_BLOCK, squares, sizeof squares);
     }
+    for (size_t i = 0; i < set->block_count * POINT_BLOCK; i++)
+        out[i] = sqrtf(out[i]);
     return out;
 }

@@ -6,7 +6,13 @@
 #include "ml/cluster/metrics.h"
 #include "ml/cluster/point_set.h"
 
-enum { ALL_DELEGATES = 2048, LEAST_DELEGATES = 16, ROWS_PER_SLICE = 32 };
+enum {
+    ALL_DELEGATES = 2048,
+    LEAST_DELEGATES = 16, /* Of one cluster. */
+    MOST_STEPS = 1 << 25, /* Sampled rows x delegates x columns, unless the sample would be too small. */
+    LEAST_SAMPLE = 256,
+    ROWS_PER_SLICE = 8,
+};
 
 typedef struct {
     matrix x;
@@ -73,24 +79,30 @@ static void score_slice(void *context, slice s)
         job->scores[i] = score_row(job, job->sample[i], s.worker);
 }
 
+static size_t sample_size(size_t rows, size_t steps_per_row)
+{
+    if (rows <= SILHOUETTE_ROWS)
+        return rows;
+    return size_min(SILHOUETTE_ROWS, size_max(LEAST_SAMPLE, MOST_STEPS / steps_per_row));
+}
+
 err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t, arena *scratch, double *out,
                             err_info *err)
 {
-    size_t rows = partition_clustered(p), count = size_min(rows, SILHOUETTE_ROWS);
+    size_t rows = partition_clustered(p);
     *out = NAN;
     if (p->count < 2 || p->count == rows)
         return ERR_OK;
-    scoring job = {
-        .x = x,
-        .partition = p,
-        .sample = arena_array(scratch, count, sizeof *job.sample),
-        .scores = arena_array(scratch, count, sizeof *job.scores),
-    };
+    scoring job = {.x = x, .partition = p};
+    rng r = rng_new(seed, 0);
+    TRY(choose_delegates(&job, &r, scratch, err));
+
+    size_t count = sample_size(rows, job.starts[p->count] * x.cols);
+    job.sample = arena_array(scratch, count, sizeof *job.sample);
+    job.scores = arena_array(scratch, count, sizeof *job.scores);
     if (!job.sample || !job.scores)
         return err_nomem(err);
-    rng r = rng_new(seed, 0);
     draw(&r, p->members, rows, count, job.sample);
-    TRY(choose_delegates(&job, &r, scratch, err));
     TRY(point_set_init(&job.points, x, job.delegates, job.starts[p->count], t, scratch, err));
     TRY(parallel_for(t, count, ROWS_PER_SLICE, score_slice, &job, err));
 

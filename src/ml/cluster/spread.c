@@ -2,6 +2,7 @@
  * the distances to them. Davies-Bouldin then compares every pair of means. */
 #include "ml/cluster/metrics.h"
 #include "ml/cluster/point_set.h"
+#include "ml/cluster/quad.h"
 
 enum {
     MOST_SLICES = 16,
@@ -16,9 +17,9 @@ typedef struct {
     const partition *partition;
     team *team;
     arena *scratch;
-    double *means; /* A row for each cluster. */
-    double
-        *distances; /* For each cluster the sum of its rows' distances to its mean, then of their squares. */
+    double *means;     /* A row for each cluster. */
+    matrix centers;    /* The same, in single precision. */
+    double *distances; /* For each cluster: its rows' distances to its mean, summed, then their squares. */
 } measuring;
 
 /* A pass in which each slice of the rows adds into sums of its own. */
@@ -56,9 +57,25 @@ static void sum_rows(void *context, slice s)
             continue;
         double *sums = job->sums + s.index * job->stride + labels[row] * x.cols;
         const float *values = matrix_row(x, row);
-        for (size_t j = 0; j < x.cols; j++)
+        size_t j = 0;
+        for (; j + QUAD_LANES <= x.cols; j += QUAD_LANES)
+            for (size_t lane = 0; lane < QUAD_LANES; lane++)
+                sums[j + lane] += values[j + lane];
+        for (; j < x.cols; j++)
             sums[j] += values[j];
     }
+}
+
+static float squared_distance(const float *a, const float *b, size_t cols)
+{
+    quad squares = {0};
+    size_t j = 0;
+    for (; j + QUAD_LANES <= cols; j += QUAD_LANES)
+        squares += quad_square(quad_load(a + j) - quad_load(b + j));
+    float square = quad_sum(squares);
+    for (; j < cols; j++)
+        square += (a[j] - b[j]) * (a[j] - b[j]);
+    return square;
 }
 
 static void sum_distances(void *context, slice s)
@@ -69,15 +86,27 @@ static void sum_distances(void *context, slice s)
     for (size_t row = s.begin; row < s.end; row++) {
         if (labels[row] == CLUSTER_NOISE)
             continue;
-        const double *mean = job->m->means + labels[row] * x.cols;
-        const float *values = matrix_row(x, row);
-        double square = 0;
-        for (size_t j = 0; j < x.cols; j++)
-            square += (values[j] - mean[j]) * (values[j] - mean[j]);
+        float square = squared_distance(matrix_row(x, row), matrix_row(job->m->centers, labels[row]), x.cols);
         double *sums = job->sums + s.index * job->stride + 2 * (size_t)labels[row];
-        sums[0] += sqrt(square);
+        sums[0] += sqrtf(square);
         sums[1] += square;
     }
+}
+
+static err_code find_means(measuring *m, err_info *err)
+{
+    size_t count = m->partition->count, cols = m->x.cols;
+    m->centers = matrix_new(m->scratch, count, cols);
+    if (!m->centers.values)
+        return err_nomem(err);
+    TRY(sum_over_rows(m, count * cols, sum_rows, &m->means, err));
+    for (size_t c = 0; c < count; c++) {
+        for (size_t i = c * cols; i < (c + 1) * cols; i++) {
+            m->means[i] /= (double)partition_size(m->partition, c);
+            m->centers.values[i] = (float)m->means[i];
+        }
+    }
+    return ERR_OK;
 }
 
 static double between_squares(const measuring *m)
@@ -124,13 +153,11 @@ static err_code davies_bouldin(const measuring *m, double *out, err_info *err)
 {
     size_t count = m->partition->count;
     comparing job = {
-        .means = matrix_new(m->scratch, count, m->x.cols),
+        .means = m->centers,
         .radii = arena_array(m->scratch, count, sizeof *job.radii),
         .worst = arena_array(m->scratch, count, sizeof *job.worst),
     };
     TRY(arena_status(m->scratch, err));
-    for (size_t i = 0; i < count * m->x.cols; i++)
-        job.means.values[i] = (float)m->means[i];
     for (size_t c = 0; c < count; c++)
         job.radii[c] = (float)(m->distances[2 * c] / (double)partition_size(m->partition, c));
     TRY(point_set_init(&job.points, job.means, NULL, count, m->team, m->scratch, err));
@@ -150,10 +177,7 @@ err_code cluster_measure_spread(matrix x, const partition *p, team *t, arena *sc
     if (p->count == 0)
         return ERR_OK;
     measuring m = {.x = x, .partition = p, .team = t, .scratch = scratch};
-    TRY(sum_over_rows(&m, p->count * x.cols, sum_rows, &m.means, err));
-    for (size_t c = 0; c < p->count; c++)
-        for (size_t j = 0; j < x.cols; j++)
-            m.means[c * x.cols + j] /= (double)partition_size(p, c);
+    TRY(find_means(&m, err));
     TRY(sum_over_rows(&m, 2 * p->count, sum_distances, &m.distances, err));
 
     double within = 0, between = between_squares(&m);

@@ -70,12 +70,8 @@ static bool encode_block(const encoding *job, size_t first, size_t count)
 {
     const encoder *e = job->encoder;
     matrix block = {matrix_row(job->x, first), count, e->width};
-    bool has_gaps = false, cleared = false;
-    for (size_t i = 0; i < e->feature_count && !cleared; i++)
-        cleared = e->features[i].levels;
-    if (cleared)
-        memset(block.values, 0, count * e->width * sizeof *block.values);
-
+    memset(block.values, 0, count * e->width * sizeof *block.values);
+    bool has_gaps = false;
     for (size_t i = 0; i < e->feature_count; i++) {
         const feature_input *input = &job->inputs[i];
         double scratch[NUMBERS_BLOCK];

@@ -7,7 +7,7 @@
 #include "base/dictionary.h"
 #include "base/text.h"
 
-enum { ROWS_PER_SLICE = 16384 };
+enum { ROWS_PER_SLICE = 16384, FIRST_CAPACITY = 16 };
 
 /* Maps spellings, and folded forms, to levels. */
 struct level_matcher {
@@ -16,11 +16,17 @@ struct level_matcher {
     size_t capacity;
 };
 
+static bool matcher_init(level_matcher *m, arena *a, size_t capacity)
+{
+    *m = (level_matcher){dictionary_new(a, capacity), arena_array(a, capacity, sizeof *m->levels), capacity};
+    return m->spellings && m->levels;
+}
+
 static bool remember(level_matcher *m, arena *a, span spelling, uint32_t level)
 {
     size_t count = dictionary_count(m->spellings);
     if (count == m->capacity) {
-        size_t capacity = size_max(16, 2 * count);
+        size_t capacity = 2 * count;
         uint32_t *grown = arena_resize(a, m->levels, count, capacity, sizeof *grown);
         if (!grown)
             return false;
@@ -146,8 +152,8 @@ err_code levels_find(const column *c, size_t most, team *t, arena *a, levels *ou
 {
     uint32_t *of_row = arena_array(a, c->rows, sizeof *of_row);
     arena *scratch = arena_child(a);
-    census taken = {.arena = scratch, .seen.spellings = scratch ? dictionary_new(scratch, 0) : NULL};
-    if (!of_row || !taken.seen.spellings)
+    census taken = {.arena = scratch};
+    if (!of_row || !scratch || !matcher_init(&taken.seen, scratch, FIRST_CAPACITY))
         return err_nomem(err);
     err_code code = enrol_rows(&taken, c, most, t, of_row, err);
     buffer_destroy(&taken.folded);
@@ -167,11 +173,9 @@ err_code levels_find(const column *c, size_t most, team *t, arena *a, levels *ou
 
 level_matcher *level_matcher_new(arena *a, const column *names, size_t first, size_t count)
 {
-    level_matcher *m = arena_zeroed(a, 1, sizeof *m);
-    dictionary *spellings = dictionary_new(a, 2 * count);
-    if (!m || !spellings)
+    level_matcher *m = arena_array(a, 1, sizeof *m);
+    if (!m || !matcher_init(m, a, size_max(FIRST_CAPACITY, 2 * count)))
         return NULL;
-    m->spellings = spellings;
     buffer folded = {0};
     bool ok = true;
     for (uint32_t level = 0; ok && level < count; level++) {

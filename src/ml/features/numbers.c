@@ -35,25 +35,62 @@ typedef struct {
 
 static const sums no_sums = {.min = INFINITY, .max = -INFINITY};
 
+static void merge(sums *total, sums part)
+{
+    total->count += part.count;
+    total->min = total->min < part.min ? total->min : part.min;
+    total->max = total->max > part.max ? total->max : part.max;
+    total->sum += part.sum;
+    total->squares += part.squares;
+}
+
+static sums sums_of(double value, const summing *job)
+{
+    double shifted = value * job->unit - job->origin;
+    return (sums){1, value, value, shifted, shifted * shifted};
+}
+
+/* Values are merged in fours first, so that few steps must wait for the one before. A gap makes the sum NaN.
+ */
+static sums sum_values(const double *values, size_t count, const summing *job)
+{
+    sums total = no_sums;
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        sums four = sums_of(values[i], job);
+        merge(&four, sums_of(values[i + 1], job));
+        merge(&four, sums_of(values[i + 2], job));
+        merge(&four, sums_of(values[i + 3], job));
+        merge(&total, four);
+    }
+    for (; i < count; i++)
+        merge(&total, sums_of(values[i], job));
+    return total;
+}
+
+/* Gives how many are left. `out` may be `values`. */
+static size_t drop_gaps(const double *values, size_t count, double *out)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        out[kept] = values[i];
+        kept += !isnan(values[i]);
+    }
+    return kept;
+}
+
 static void sum_slice(void *context, slice s)
 {
     const summing *job = context;
-    double unit = job->unit, origin = job->origin, scratch[NUMBERS_BLOCK];
     sums total = no_sums;
     for (size_t first = s.begin; first < s.end; first += NUMBERS_BLOCK) {
+        double scratch[NUMBERS_BLOCK];
         size_t count = size_min(NUMBERS_BLOCK, s.end - first);
         const double *values = numbers_view(job->column, first, count, scratch);
-        for (size_t i = 0; i < count; i++) {
-            double value = values[i];
-            if (isnan(value))
-                continue;
-            double shifted = value * unit - origin;
-            total.count++;
-            total.min = total.min < value ? total.min : value;
-            total.max = total.max > value ? total.max : value;
-            total.sum += shifted;
-            total.squares += shifted * shifted;
-        }
+        sums block = sum_values(values, count, job);
+        if (isnan(block.sum))
+            block = sum_values(scratch, drop_gaps(values, count, scratch), job);
+        merge(&total, block);
     }
     job->by_slice[s.index] = total;
 }
@@ -62,14 +99,8 @@ static err_code sum_column(summing *job, team *t, moments *out, err_info *err)
 {
     TRY(parallel_for(t, job->column->rows, ROWS_PER_SLICE, sum_slice, job, err));
     sums total = no_sums;
-    for (size_t i = 0; i < size_groups(job->column->rows, ROWS_PER_SLICE); i++) {
-        const sums *part = &job->by_slice[i];
-        total.count += part->count;
-        total.min = fmin(total.min, part->min);
-        total.max = fmax(total.max, part->max);
-        total.sum += part->sum;
-        total.squares += part->squares;
-    }
+    for (size_t i = 0; i < size_groups(job->column->rows, ROWS_PER_SLICE); i++)
+        merge(&total, job->by_slice[i]);
     double shift = total.sum / (double)total.count;
     double variance = fmax(0, total.squares / (double)total.count - shift * shift);
     *out = (moments){total.count, total.min, total.max, (job->origin + shift) / job->unit,
@@ -142,11 +173,7 @@ static double quantile(double *values, size_t count, double share)
 
 quartiles numbers_quartiles(const column *c, double *scratch)
 {
-    const double *values = numbers_view(c, 0, c->rows, scratch);
-    size_t count = 0;
-    for (size_t row = 0; row < c->rows; row++)
-        if (!isnan(values[row]))
-            scratch[count++] = values[row];
+    size_t count = drop_gaps(numbers_view(c, 0, c->rows, scratch), c->rows, scratch);
     quartiles found;
     found.median = quantile(scratch, count, 0.5);
     found.lower = quantile(scratch, count, 0.25);
