@@ -3,9 +3,6 @@
 #include "store/internal.h"
 #include "table/codec.h"
 
-/* Few enough that they are still in the processor's cache when they are decoded. */
-enum { CHUNKS_PER_WORKER = 2 };
-
 static err_code bundle_gone(err_info *err)
 {
     return err_set(err, ERR_CONFLICT, "The data was replaced or deleted while it was in use. Try again.");
@@ -83,7 +80,7 @@ static chunk_list sublist(chunk_list chunks, size_t first, size_t count)
     return (chunk_list){chunks.bundle, chunks.entries + first, count};
 }
 
-/* The few chunks that are in memory at a time. */
+/* The chunks that are in memory at a time: one a thread, so that they are decoded while still in cache. */
 typedef struct {
     store *store;
     chunk_list chunks;
@@ -118,7 +115,7 @@ err_code bundle_decode(store *s, chunk_list chunks, const table *wanted, team *w
     for (size_t i = 0; i < chunks.count; i++)
         rows += chunks.entries[i].rows;
     table_decoder *decoder = table_decoder_new(a, wanted, rows);
-    window w = {.store = s, .capacity = CHUNKS_PER_WORKER * team_size(workers)};
+    window w = {.store = s, .capacity = team_size(workers)};
     w.buffers = arena_zeroed(a, w.capacity, sizeof *w.buffers);
     w.contents = arena_array(a, w.capacity, sizeof *w.contents);
     if (!decoder || !w.buffers || !w.contents)
@@ -156,7 +153,7 @@ static chunk_list table_at(chunk_list chunks, size_t first)
 err_code store_bundle_load(store *s, int64_t bundle, team *workers, arena *a, stored_tables *out,
                            err_info *err)
 {
-    chunk_list chunks;
+    chunk_list chunks = {0};
     TRY(bundle_list(s, bundle, a, &chunks, err));
     stored_tables loaded = {
         .names = arena_array(a, chunks.count, sizeof(const char *)),

@@ -6,7 +6,7 @@
 err_code store_dataset_load(store *s, const dataset_record *dataset, const table *wanted, team *workers,
                             arena *a, table **out, err_info *err)
 {
-    chunk_list chunks;
+    chunk_list chunks = {0};
     TRY(bundle_list(s, dataset->id, a, &chunks, err));
     return bundle_decode(s, chunks, wanted, workers, a, out, err);
 }
@@ -47,7 +47,7 @@ static err_code fetch_chunk(void *context, size_t row, const table *wanted, aren
 err_code store_dataset_source(store *s, const dataset_record *dataset, arena *a, table_source *out,
                               err_info *err)
 {
-    chunk_list chunks;
+    chunk_list chunks = {0};
     TRY(bundle_list(s, dataset->id, a, &chunks, err));
     size_t *first_rows = arena_zeroed(a, chunks.count + 1, sizeof *first_rows);
     row_source *source = arena_array(a, 1, sizeof *source);

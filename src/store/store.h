@@ -14,6 +14,8 @@ typedef struct store store;
 /* Opens or creates the database, migrates it, and clears away what a crash left half done.
  * Refuses a file from a newer release, and one that another process serves. */
 MUST_CHECK err_code store_open(const char *location, store **out, err_info *err);
+
+/* No other call may be under way. Leaves the database as one file. */
 void store_close(store *s);
 
 /* Staging: chunks go in under a bundle that nobody sees until one small commit publishes it. */
@@ -33,7 +35,7 @@ MUST_CHECK err_code store_stage_table(store_stage *stage, const char *name, cons
 /* Gives the bundle's number, by which its tables can be read back even before it is published. */
 MUST_CHECK err_code store_stage_finish(store_stage *stage, int64_t *bundle, err_info *err);
 
-/* All of a bundle's tables, in the order in which they were staged. */
+/* All of a bundle's tables, in the order in which they were staged. ERR_CONFLICT once it is deleted. */
 typedef struct {
     const char **names;
     table **tables;
@@ -113,7 +115,8 @@ MUST_CHECK err_code store_job_get(store *s, const char *id, arena *a, job_record
 MUST_CHECK err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err_info *err);
 
 /* Starts the oldest queued job whose model has none running, and counts the attempt; ERR_NOT_FOUND if
- * there is none. store_open queues again the jobs that it finds running. */
+ * there is none. store_open queues again the jobs that it finds running. Alone of these calls it does not
+ * wait for the disk: a power cut may forget the attempt, but a crash cannot. */
 MUST_CHECK err_code store_job_claim(store *s, arena *a, job_record *out, err_info *err);
 
 /* Puts a claimed job back without counting the attempt, because the server is stopping. */

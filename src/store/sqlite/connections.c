@@ -94,6 +94,9 @@ static err_code adopt_file(transaction *writer, err_info *err)
 
 static err_code open_file(db *d, const char *location, err_info *err)
 {
+    /* The address is not quoted, since it may hold a password. */
+    if (strstr(location, "://"))
+        return err_set(err, ERR_INVALID, "--db takes the path of an SQLite file, not an address.");
     TRY(lock_file(d, location, err));
 
     /* SQLite reads meanings into names such as ":memory:" and "file:x", but not into absolute ones. */
