@@ -7,7 +7,8 @@
 
 /* Sums are taken from one of the cluster's own values, so that equal values have exactly their own mean. */
 typedef struct {
-    double origin, sum;
+    double origin;
+    double sums[4]; /* Rows take turns, so that a run of one cluster's does not wait on a single sum. */
     size_t count;
 } running_mean;
 
@@ -36,7 +37,7 @@ static void sum_column(const column *c, const partition *p, running_mean *means)
             if (isnan(values[i]))
                 mean->count--;
             else
-                mean->sum += values[i] * SUMMING_UNIT - mean->origin;
+                mean->sums[i % COUNT_OF(mean->sums)] += values[i] * SUMMING_UNIT - mean->origin;
         }
     }
 }
@@ -61,7 +62,8 @@ static void average_feature(void *context, slice s)
     sum_column(feature->column, job->partition, means);
     for (size_t cluster = 0; cluster < job->partition->count; cluster++) {
         const running_mean *m = &means[cluster];
-        double mean = m->count > 0 ? (m->origin + m->sum / (double)m->count) / SUMMING_UNIT : NAN;
+        double sum = m->sums[0] + m->sums[1] + m->sums[2] + m->sums[3];
+        double mean = m->count > 0 ? (m->origin + sum / (double)m->count) / SUMMING_UNIT : NAN;
         set_center(job->fields[s.index], cluster, mean);
     }
 }
