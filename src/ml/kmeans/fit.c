@@ -1,0 +1,124 @@
+/* k-means: the centres with the least sum of squared distances from each row to its nearest.
+ * The search for the optimum runs on a weighted sample whose size depends on k alone, and Lloyd's algorithm
+ * then polishes its centres on all rows, mostly in a few passes of rows x k x columns steps.
+ * Beyond the result, it needs the sample and 12 bytes a row. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "ml/kmeans/kmeans.h"
+#include "ml/kmeans/search.h"
+
+enum { SAMPLE_BASE = 8192, SAMPLE_PER_CENTER = 64 };
+
+static const search_effort effort = {.failures = 8, .passes = 30, .work = 3e9, .progress = 0.5};
+
+/* The polish ends when no centre moves. Once it has done EXACT_WORK, it also ends when moving the centres
+ * saves less than SETTLED_GAIN of the inertia. */
+#define EXACT_WORK 2e8
+#define SETTLED_GAIN 2e-5
+
+typedef struct {
+    size_t cluster, size;
+} ranked;
+
+static int by_falling_size(const void *left, const void *right)
+{
+    const ranked *a = left, *b = right;
+    if (a->size != b->size)
+        return a->size > b->size ? -1 : 1;
+    return a->cluster < b->cluster ? -1 : 1;
+}
+
+/* Puts the centres in the order of their counted sizes, and says whether they were in it already. */
+static bool sort_centers(lloyd *l, ranked *ranks, matrix sorted)
+{
+    size_t k = l->centers.rows;
+    for (size_t c = 0; c < k; c++)
+        ranks[c] = (ranked){c, l->totals.sizes[c]};
+    qsort(ranks, k, sizeof *ranks, by_falling_size);
+    bool was_sorted = true;
+    for (size_t c = 0; c < k; c++) {
+        was_sorted &= ranks[c].cluster == c;
+        memcpy(matrix_row(sorted, c), matrix_row(l->centers, ranks[c].cluster), sorted.cols * sizeof(float));
+    }
+    lloyd_restore(l, (matrix){sorted.values, k, sorted.cols});
+    return was_sorted;
+}
+
+/* A row between two centres goes to the lower number, so sorting can change the sizes. It only ever adds to
+ * the larger cluster, which is why the loop ends. */
+static err_code number_by_size(lloyd *l, size_t k, err_info *err)
+{
+    ranked *ranks = arena_array(l->arena, k, sizeof *ranks);
+    matrix sorted = matrix_new(l->arena, k, l->centers.cols);
+    TRY(arena_status(l->arena, err));
+    sort_centers(l, ranks, sorted);
+    do {
+        TRY(lloyd_assign(l, err));
+        TRY(seed_centers(l, k, err));
+    } while (!sort_centers(l, ranks, sorted));
+    return ERR_OK;
+}
+
+/* Leaves the centres at the means of the last pass, and not yet assigned. */
+static err_code polish(lloyd *l, kmeans_options options, kmeans_result *out, err_info *err)
+{
+    out->converged = false;
+    for (out->iterations = 0; !out->converged && out->iterations < size_max(options.max_iter, 1);) {
+        TRY(lloyd_assign(l, err));
+        TRY(seed_centers(l, options.k, err));
+        double gain = lloyd_update(l);
+        double passes = (double)++out->iterations;
+        bool may_settle = l->work > EXACT_WORK || out->iterations == options.max_iter;
+        out->converged = gain <= (may_settle ? SETTLED_GAIN * l->inertia : 0);
+        team_advance(l->run->team, effort.progress + (1 - effort.progress) * passes / (passes + 5));
+    }
+    return ERR_OK;
+}
+
+static err_code start_centers(kmeans_run *run, matrix x, size_t k, arena *a, matrix *out, err_info *err)
+{
+    arena *scratch = arena_child(a);
+    *out = matrix_new(a, k, x.cols);
+    TRY(arena_status(a, err));
+    weighted_rows sample;
+    lloyd search;
+    TRY(sample_rows(run, x, k, SAMPLE_BASE + SAMPLE_PER_CENTER * k, scratch, &sample, err));
+    TRY(search_centers(run, sample, k, effort, scratch, &search, err));
+    out->rows = search.centers.rows;
+    memcpy(out->values, search.centers.values, out->rows * x.cols * sizeof(float));
+    arena_free(scratch);
+    return ERR_OK;
+}
+
+enum { SLICE_ROWS = 32768 };
+
+static void take_roots(void *distances, slice s)
+{
+    float *values = distances;
+    for (size_t row = s.begin; row < s.end; row++)
+        values[row] = sqrtf(values[row]);
+}
+
+err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_result *out, err_info *err)
+{
+    options.k = size_min(options.k, x.rows);
+    if (options.k == 0)
+        return err_set(err, ERR_INVALID, "k-means needs at least one row and one cluster.");
+    kmeans_run run = {ISA_PICK(kmeans_kernels), t, rng_new(options.seed, 0), options.spherical};
+    matrix start;
+    lloyd l;
+    TRY(start_centers(&run, x, options.k, a, &start, err));
+    TRY(lloyd_init(&run, (weighted_rows){x, NULL}, options.k, a, &l, err));
+    lloyd_restore(&l, start);
+    TRY(polish(&l, options, out, err));
+    TRY(number_by_size(&l, options.k, err));
+    TRY(parallel_for(t, x.rows, SLICE_ROWS, take_roots, l.distances, err));
+
+    memset(matrix_row(l.centers, l.centers.rows), 0, MATRIX_PADDING * sizeof(float));
+    out->centers = l.centers;
+    out->labels = l.labels;
+    out->distances = l.distances;
+    team_advance(t, 1);
+    return ERR_OK;
+}
