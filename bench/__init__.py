@@ -1,0 +1,1 @@
+"""Kindred beside its peers. docs/performance.md gives the method."""

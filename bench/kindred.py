@@ -1,0 +1,49 @@
+"""Kindred as its users meet it: the real binary, over HTTP."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+from bench.process import await_log, peak_bytes, running
+from bench.workload import Figure, Run
+
+
+@dataclass(frozen=True)
+class Service:
+    address: str
+    pid: int
+
+    def call(self, method: str, path: str, body: bytes | None = None) -> Any:  # noqa: ANN401
+        connection = HTTPConnection(self.address)
+        connection.request(method, path, body, {"Content-Type": "application/json"})
+        reply = connection.getresponse()
+        text = reply.read()
+        connection.close()
+        if reply.status not in (200, 201):
+            raise RuntimeError(f"{method} {path} gave {reply.status}: {text!r}")
+        return json.loads(text)
+
+    def upload(self, name: str, file: Path) -> None:
+        self.call("PUT", f"/v1/datasets/{name}", file.read_bytes())
+
+    def train(self, spec: dict[str, object]) -> Figure:
+        """Times a job from its request until the model is durable and live."""
+        start = time.perf_counter()
+        self.call("POST", "/v1/jobs?wait=600", json.dumps(spec).encode())
+        return Figure("Kindred", time.perf_counter() - start, peak_bytes(self.pid))
+
+
+@contextmanager
+def serve(run: Run) -> Iterator[Service]:
+    """A freshly started server with default settings. All of one run's servers use one database."""
+    log = run.folder / "kindred.log"
+    command = [str(run.binary), "serve", "--listen", "127.0.0.1:0", "--db", str(run.folder / "kindred.db")]
+    environment = {name: value for name, value in os.environ.items() if name != "KINDRED_API_KEY"}
+    with running(command, log, environment) as process:
+        yield Service(await_log(process, log, r'listening.* address="http://([^"]+)"'), process.pid)

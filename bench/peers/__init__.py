@@ -1,0 +1,1 @@
+"""Services that a user would otherwise write around a peer."""
