@@ -1,0 +1,623 @@
+openapi: 3.1.0
+info:
+  title: Kindred
+  version: 0.1.0
+  summary: Upload a table, train a model on it, and ask the model questions.
+  description: |
+    A request body is read by its content, whatever its `Content-Type`. Times are RFC 3339 in UTC.
+    An unknown field or query option is a 422 that names the nearest known one.
+    A request that fails changes nothing that is stored.
+  license: {name: MIT, identifier: MIT}
+servers:
+  - url: /
+security:
+  - key: []
+  - {}
+tags:
+  - {name: service, description: The server itself.}
+  - {name: datasets, description: Uploaded tables.}
+  - {name: jobs, description: Training runs.}
+  - {name: models, description: Trained models and their versions.}
+
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [service]
+      summary: Tell whether the server is alive
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        default: {$ref: "#/components/responses/Problem"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [service]
+      summary: Tell whether the server takes requests
+      description: A 503 once the server has begun to stop.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        default: {$ref: "#/components/responses/Problem"}
+  /openapi.yaml:
+    get:
+      operationId: getOpenApi
+      tags: [service]
+      summary: Get this document
+      security: []
+      responses:
+        "200":
+          description: This document.
+          content:
+            application/yaml: {}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/algorithms:
+    get:
+      operationId: listAlgorithms
+      tags: [service]
+      summary: List the algorithms and their parameters
+      parameters: &table_options
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/where"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/raw"
+      responses:
+        "200": {$ref: "#/components/responses/Algorithms"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/datasets:
+    get:
+      operationId: listDatasets
+      tags: [datasets]
+      summary: List the datasets by name
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Datasets"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/datasets/{name}:
+    parameters:
+      - $ref: "#/components/parameters/dataset"
+    put:
+      operationId: putDataset
+      tags: [datasets]
+      summary: Create or replace a dataset
+      description: Each column gets the type that fits all of its values. A body with no rows is a 422.
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: The dataset was replaced, and its version has gone up.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Dataset"}}
+        "201":
+          description: The dataset is new.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Dataset"}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getDataset
+      tags: [datasets]
+      summary: Describe a dataset and its columns
+      responses:
+        "200":
+          description: The newest version.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Dataset"}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteDataset
+      tags: [datasets]
+      summary: Delete a dataset
+      description: Its models stay, and jobs that were already submitted still run.
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/datasets/{name}/rows:
+    parameters:
+      - $ref: "#/components/parameters/dataset"
+    get:
+      operationId: getDatasetRows
+      tags: [datasets]
+      summary: Page through or export a dataset's rows
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/jobs:
+    post:
+      operationId: submitJob
+      tags: [jobs]
+      summary: Train a new version of a model
+      description: |
+        The job trains on the dataset as it is now. Jobs for one model run in turn.
+        With `wait`, a job that fails or is canceled answers with its problem, whose `job` is the job's id.
+      parameters: &submit_options
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/idempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/JobSpec"}
+            example: {model: shop, dataset: customers, algorithm: kmeans}
+      responses: &submit_responses
+        "200": {$ref: "#/components/responses/JobSucceeded"}
+        "202": {$ref: "#/components/responses/JobAccepted"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listJobs
+      tags: [jobs]
+      summary: List the jobs, newest first
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Jobs"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    get:
+      operationId: getJob
+      tags: [jobs]
+      summary: Get a job, or wait for its end
+      description: The answer is 200 whatever has become of the job.
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/jobs/{id}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    post:
+      operationId: cancelJob
+      tags: [jobs]
+      summary: Cancel a queued or running job
+      description: Canceling again does no harm. A job that has succeeded or failed is a 409.
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models:
+    get:
+      operationId: listModels
+      tags: [models]
+      summary: List the models by name
+      description: A row is a model's live version, or its newest if none is live.
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Models"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    get:
+      operationId: getModel
+      tags: [models]
+      summary: Describe a version of a model
+      responses:
+        "200": {$ref: "#/components/responses/Model"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteModel
+      tags: [models]
+      summary: Delete a model or one of its versions
+      description: |
+        A bare name deletes every version and cancels the model's jobs.
+        `name@3` deletes that version alone, and is a 409 if it is live.
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/versions:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    get:
+      operationId: listVersions
+      tags: [models]
+      summary: List a model's versions, newest first
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Models"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/promote:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    post:
+      operationId: promoteModel
+      tags: [models]
+      summary: Make a version live, or roll back to it
+      description: The path must name the version. Jobs that were submitted before this call will not go live.
+      responses:
+        "200": {$ref: "#/components/responses/Model"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/retrain:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    post:
+      operationId: retrainModel
+      tags: [models]
+      summary: Submit a version's spec again, on the newest data
+      description: It answers as submitting a job does.
+      parameters: *submit_options
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                promote: {type: boolean, default: true}
+      responses: *submit_responses
+  /v1/models/{model}/predict:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    post:
+      operationId: predict
+      tags: [models]
+      summary: Get the model's answer for one row or many
+      description: |
+        Features are matched by name, without regard to case or outer spaces, and other keys are ignored.
+        An absent feature or a value of the wrong type is a 422. A null or an unseen category is answered,
+        with `warnings` on that row.
+      parameters:
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/raw"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: An answer for each row, in the same order.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Predictions"}}
+            application/x-ndjson: {}
+            text/csv: {}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/{table}:
+    parameters:
+      - $ref: "#/components/parameters/model"
+      - $ref: "#/components/parameters/table"
+    get:
+      operationId: getModelTable
+      tags: [models]
+      summary: Page through or export one of a model's tables
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/{table}/{id}:
+    parameters:
+      - $ref: "#/components/parameters/model"
+      - $ref: "#/components/parameters/table"
+      - name: id
+        in: path
+        required: true
+        description: The value of the table's first column, as it was spelled. Percent-encode it, a slash too.
+        schema: {type: string}
+    get:
+      operationId: getModelRow
+      tags: [models]
+      summary: Look up one row of a model's table
+      responses:
+        "200":
+          description: The row's fields, after the model and version that they come from.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/FromModel"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: The server's `KINDRED_API_KEY`. A server without one serves only its own machine.
+
+  headers:
+    Location:
+      description: The path of what was made.
+      schema: {type: string}
+
+  parameters:
+    dataset: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    job: {name: id, in: path, required: true, schema: {type: string}}
+    model:
+      name: model
+      in: path
+      required: true
+      description: A name for the live version, or `name@3` for version 3.
+      schema: {type: string}
+    table:
+      name: table
+      in: path
+      required: true
+      description: One of the model's `tables`, such as `rows` or `clusters`.
+      schema: {type: string}
+    limit:
+      name: limit
+      in: query
+      description: The most rows to give. A JSON page has 100 by default and 10,000 at most; an export has no bound.
+      schema: {type: integer}
+    offset:
+      name: offset
+      in: query
+      description: How many rows to skip.
+      schema: {type: integer, minimum: 0, default: 0}
+    columns:
+      name: columns
+      in: query
+      description: The columns to give, in this order.
+      explode: false
+      schema: {type: array, items: {type: string}}
+    sort:
+      name: sort
+      in: query
+      description: The column to sort by, with `-` in front for falling order.
+      schema: {type: string}
+    where:
+      name: where
+      in: query
+      description: |
+        Filters, all of which a row must pass. Each is an option of its own: `where.COLUMN=VALUE` for equality,
+        or `where.COLUMN.gte`, `.lte`, `.gt` or `.lt` for a bound.
+      style: form
+      explode: true
+      schema:
+        type: object
+        propertyNames: {pattern: '^where\.'}
+        additionalProperties: {type: string}
+      example: {where.age.gte: "30"}
+    format:
+      name: format
+      in: query
+      description: The form of the reply. It overrides `Accept`.
+      schema: {type: string, enum: [json, ndjson, csv], default: json}
+    raw:
+      name: raw
+      in: query
+      description: In CSV, leaves out the `'` that keeps a spreadsheet from running text as a formula.
+      schema: {type: boolean, default: false}
+    wait:
+      name: wait
+      in: query
+      description: Seconds to wait for the job to end, up to the server's `--max-wait` (600).
+      schema: {type: number, minimum: 0, default: 0}
+    idempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: Repeating a request with the same key gives the same job. With another request the key is a 422.
+      schema: {type: string, minLength: 1, maxLength: 255}
+
+  requestBodies:
+    Rows:
+      required: true
+      content:
+        text/csv: {}
+        application/x-ndjson: {}
+        application/json:
+          schema:
+            description: An array of rows, an object with that array as `rows`, or one row.
+            type: [array, object]
+            items: {type: object}
+
+  responses:
+    Problem:
+      description: What went wrong. A 503 comes with `Retry-After`.
+      content:
+        application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
+    Health:
+      description: All is well.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status, version]
+            properties:
+              status: {const: ok}
+              version: {type: string}
+    Job:
+      description: The job.
+      content: &job
+        application/json: {schema: {$ref: "#/components/schemas/Job"}}
+    JobSucceeded:
+      description: The job succeeded within `wait`.
+      headers: &location
+        Location: {$ref: "#/components/headers/Location"}
+      content: *job
+    JobAccepted:
+      description: The job is stored. There was no `wait`, or it ran out.
+      headers: *location
+      content: *job
+    Model:
+      description: The version.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Model"}}
+    Table:
+      description: A page of JSON, or all the rows as a stream, which is cut short if it fails.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Page"}}
+        application/x-ndjson: {}
+        text/csv: {}
+    Algorithms:
+      description: A table of algorithms.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/Page"
+            properties:
+              rows: {items: {$ref: "#/components/schemas/Algorithm"}}
+        application/x-ndjson: {}
+        text/csv: {}
+    Datasets:
+      description: A table of datasets.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/Page"
+            properties:
+              rows: {items: {$ref: "#/components/schemas/DatasetSummary"}}
+        application/x-ndjson: {}
+        text/csv: {}
+    Jobs:
+      description: A table of jobs.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/Page"
+            properties:
+              rows: {items: {$ref: "#/components/schemas/Job"}}
+        application/x-ndjson: {}
+        text/csv: {}
+    Models:
+      description: A table of model versions.
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/Page"
+            properties:
+              rows: {items: {$ref: "#/components/schemas/Model"}}
+        application/x-ndjson: {}
+        text/csv: {}
+
+  schemas:
+    Name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+    ColumnNames: {type: array, items: {type: string}}
+    Warnings: {type: array, items: {type: string}, description: Sentences for a person to read.}
+    Problem:
+      description: An error, as in RFC 9457.
+      type: object
+      required: [status, title, code, detail]
+      properties:
+        status: {type: integer}
+        title: {type: string}
+        code:
+          description: For programs to switch on.
+          type: string
+          enum: [malformed, unauthorized, forbidden, not_found, method_not_allowed, conflict, too_large,
+                 unsupported_media_type, invalid, canceled, out_of_memory, unavailable, disk_full, corrupt,
+                 internal]
+        detail: {type: string, description: The cause and the cure.}
+        field: {type: string, description: The field or option at fault.}
+        column: {type: string, description: The data's column at fault.}
+        line: {type: integer, description: "In the body, from 1."}
+        row: {type: integer, description: "In the data, from 1."}
+        job: {type: string, description: The job that was waited for.}
+    Page:
+      type: object
+      required: [rows, total, next]
+      properties:
+        rows: {type: array, items: {type: object}}
+        total: {type: integer, description: The rows that pass the filters.}
+        next: {type: [string, "null"], description: The path and query of the next page.}
+    Algorithm:
+      type: object
+      properties:
+        name: {type: string}
+        summary: {type: string}
+        params: {type: array, items: {type: object}, description: "Each one's name, type, default and bounds."}
+    DatasetSummary:
+      type: object
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        version: {type: integer}
+        rows: {type: integer}
+        columns: {type: integer}
+        created_at: {type: string, format: date-time}
+    Dataset:
+      type: object
+      required: [name, version, rows, columns, warnings]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        version: {type: integer}
+        created_at: {type: string, format: date-time}
+        rows: {type: integer}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Column:
+      type: object
+      required: [name, type, missing, distinct]
+      properties:
+        name: {type: string}
+        type: {type: string, enum: [integer, number, boolean, text, datetime]}
+        missing: {type: integer}
+        distinct: {type: integer}
+        min: {}
+        max: {}
+        mean: {}
+    JobSpec:
+      type: object
+      required: [model, dataset, algorithm]
+      additionalProperties: false
+      properties:
+        model: {$ref: "#/components/schemas/Name"}
+        dataset: {$ref: "#/components/schemas/Name"}
+        algorithm: {type: string, description: A name from `/v1/algorithms`.}
+        params: {type: object, description: The algorithm's parameters.}
+        features: {$ref: "#/components/schemas/ColumnNames", description: By default every usable column.}
+        exclude: {$ref: "#/components/schemas/ColumnNames", description: Left out of the default features.}
+        keep: {$ref: "#/components/schemas/ColumnNames", description: Copied into the table `rows`.}
+        id:
+          type: [string, "null"]
+          description: A column of distinct values. By default one that is named like an id, else the row number.
+        target: {type: [string, "null"], description: A column of known labels to rate the clusters against.}
+        scale: {type: string, enum: [auto, standard, robust, minmax, none], default: auto}
+        seed: {type: integer, default: 0}
+        promote: {type: boolean, default: true, description: Whether the new version goes live.}
+    Job:
+      type: object
+      properties:
+        id: {type: string}
+        status: {type: string, enum: [queued, running, succeeded, failed, canceled]}
+        progress: {type: number, minimum: 0, maximum: 1}
+        stage: {type: [string, "null"], description: What a running job is doing.}
+        model: {$ref: "#/components/schemas/Name"}
+        version: {type: [integer, "null"], description: The version that the job made.}
+        algorithm: {type: string}
+        dataset: {$ref: "#/components/schemas/Name"}
+        dataset_version: {type: integer}
+        error: {oneOf: [{$ref: "#/components/schemas/Problem"}, {type: "null"}]}
+        created_at: {type: string, format: date-time}
+        started_at: {type: [string, "null"], format: date-time}
+        finished_at: {type: [string, "null"], format: date-time}
+    Model:
+      type: object
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        version: {type: integer}
+        live: {type: boolean}
+        algorithm: {type: string}
+        dataset: {$ref: "#/components/schemas/Name"}
+        dataset_version: {type: integer}
+        created_at: {type: string, format: date-time}
+        params: {type: object, description: "The values that were used, so `auto` shows as what was chosen."}
+        features: {$ref: "#/components/schemas/ColumnNames"}
+        ignored:
+          type: array
+          items:
+            type: object
+            properties:
+              column: {type: string}
+              reason: {type: string}
+        metrics: {type: object, description: They depend on the algorithm. One that is undefined is null.}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        tables: {type: array, items: {type: string}}
+    FromModel:
+      type: object
+      required: [model, version]
+      properties:
+        model: {$ref: "#/components/schemas/Name"}
+        version: {type: integer}
+    Predictions:
+      $ref: "#/components/schemas/FromModel"
+      required: [rows]
+      properties:
+        rows:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: [string, "null"], description: The row's value of the model's id column.}
+              cluster: {type: integer}
+              distance: {type: number, description: "To the cluster's centre, in the scaled space."}
+              warnings: {$ref: "#/components/schemas/Warnings"}
