@@ -124,6 +124,13 @@ bool number_parse_integer(span text, int64_t *out)
     return true;
 }
 
+bool number_parse_canonical(span text, int64_t *out)
+{
+    char spelled[NUMBER_TEXT_MAX];
+    return number_parse_integer(text, out) &&
+           span_equal(text, (span){spelled, number_format_integer(*out, spelled)});
+}
+
 typedef struct {
     uint64_t digits;
     int exponent;
