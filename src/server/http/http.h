@@ -57,6 +57,8 @@ typedef struct {
 /* Listens, and logs the address (with the real port, if 0 was asked for) as the event "listening". */
 MUST_CHECK err_code http_start(const http_setup *setup, http_server **out, err_info *err);
 
+unsigned http_port(const http_server *server);
+
 /* Call it a few times a second: it ends the parked calls whose time is up. */
 void http_tick(http_server *server);
 
