@@ -9,8 +9,11 @@
 
 enum { INHALED_PASSES = 3, EXHALED_PASSES = 30, SHALLOWEST = 2 };
 
-/* A smaller share of the inertia is no gain worth another pass or breath. */
+/* The share of the inertia that a pass or a breath must save to be worth another. It rises with their cost.
+ */
 #define LEAST_GAIN 1e-4
+#define GAIN_PER_WORK 5e-12
+#define AMPLE_GAIN 1e-3
 
 /* A descent is given up when it trails the best by more than this many of its last gain. */
 #define HOPELESS_PASSES 8
@@ -36,15 +39,20 @@ size_t search_capacity(size_t k)
     return k + deepest_breath(k);
 }
 
+static double worthwhile_gain(const lloyd *l)
+{
+    return l->inertia * fmin(LEAST_GAIN + GAIN_PER_WORK * lloyd_pass_work(l), AMPLE_GAIN);
+}
+
 static err_code descend_toward(lloyd *l, size_t passes, double goal, err_info *err)
 {
     for (size_t pass = 0; pass < passes; pass++) {
         double before = l->inertia;
-        if (lloyd_update(l) == 0)
+        if (lloyd_update(l, 0) == 0)
             break;
         TRY(lloyd_assign(l, err));
         double gain = before - l->inertia;
-        if (fabs(gain) <= LEAST_GAIN * l->inertia || l->inertia - goal > HOPELESS_PASSES * gain)
+        if (fabs(gain) <= worthwhile_gain(l) || l->inertia - goal > HOPELESS_PASSES * gain)
             break;
     }
     return ERR_OK;
@@ -126,7 +134,7 @@ err_code breathe(lloyd *l, search_effort effort, err_info *err)
         TRY(inhale(l, depth, splits, err));
         TRY(merge_clusters(l, k, err));
         TRY(descend_toward(l, EXHALED_PASSES, before, err));
-        if (l->inertia > before * (1 - LEAST_GAIN)) {
+        if (before - l->inertia < worthwhile_gain(l)) {
             failures++;
             depth = depth > SHALLOWEST ? size_max(depth / 2, SHALLOWEST) : deepest_breath(k);
         }

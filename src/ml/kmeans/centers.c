@@ -61,8 +61,7 @@ static void assign_slice(void *context, slice s)
     b->centers->kernels->find_nearest(
         select_range(b->x, s.begin, s.end), select_range(centers, 0, centers.rows),
         b->tiles + s.worker * tile_floats(b->x.cols), b->labels + s.begin, b->distances + s.begin);
-    for (size_t row = s.begin; row < s.end; row++)
-        b->distances[row] = sqrtf(b->distances[row]);
+    b->centers->kernels->take_roots(b->distances + s.begin, s.end - s.begin);
 }
 
 err_code centers_assign(const center_set *centers, matrix x, team *t, arena *scratch, uint32_t *labels,

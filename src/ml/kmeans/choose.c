@@ -12,6 +12,9 @@ enum { SAMPLE_BASE = 3072, SAMPLE_PER_CENTER = 48, SETTLING_PASSES = 20 };
 /* Every k up to this is tried. Above it, the steps stay under 1% of k. */
 enum { EVERY_K = 128 };
 
+/* As the clusters shrink toward single rows the ratio soars, which says nothing about the data. */
+enum { ROWS_PER_CLUSTER = 6 };
+
 static const search_effort first_effort = {.failures = 2, .passes = 20, .work = 1e8, .progress = 0.3};
 static const search_effort step_effort = {.failures = 1, .passes = 1};
 
@@ -84,8 +87,7 @@ static err_code test_for_clusters(kmeans_run *run, weighted_rows sample, const k
 err_code kmeans_choose(matrix x, size_t k_min, kmeans_options options, team *t, arena *a, kmeans_choice *out,
                        err_info *err)
 {
-    /* As the clusters shrink to single rows the ratio soars, which says nothing about the data. */
-    size_t k_max = size_min(size_min(options.k, size_max(k_min, x.rows / 2)), x.rows);
+    size_t k_max = size_min(size_min(options.k, size_max(k_min, 2 + x.rows / ROWS_PER_CLUSTER)), x.rows);
     if (k_max == 0)
         return err_set(err, ERR_INVALID, "k-means needs at least one row and one cluster.");
     kmeans_run run = {ISA_PICK(kmeans_kernels), t, rng_new(options.seed, 1), options.spherical};

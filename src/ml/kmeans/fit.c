@@ -1,24 +1,32 @@
 /* k-means: the centres with the least sum of squared distances from each row to its nearest.
- * The search for the optimum runs on a weighted sample whose size depends on k alone, and Lloyd's algorithm
- * then polishes its centres on all rows, mostly in a few passes of rows x k x columns steps.
- * Beyond the result, it needs the sample and 12 bytes a row. */
+ * The search for the optimum runs on a weighted sample of some dozens of rows for each centre, and Lloyd's
+ * algorithm then polishes its centres on all rows, mostly in a few passes of rows x k x columns steps. Beyond
+ * the result, it needs the sample and 12 bytes a row. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "ml/kmeans/kmeans.h"
 #include "ml/kmeans/search.h"
 
-enum { SAMPLE_BASE = 8192, SAMPLE_PER_CENTER = 64 };
+enum { SAMPLE_BASE = 8192, SAMPLE_PER_CENTER = 64, ROWS_PER_SAMPLED = 64 };
 
-static const search_effort effort = {.failures = 8, .passes = 30, .work = 3e9, .progress = 0.5};
+static const search_effort effort = {.failures = 12, .passes = 12, .work = 3e9, .progress = 0.5};
 
 /* The polish ends when no centre moves. Once it has done EXACT_WORK, it also ends when moving the centres
- * saves less than SETTLED_GAIN of the inertia. */
+ * saves a negligible share of the inertia: the dearer a pass, the more it must save. */
 #define EXACT_WORK 2e8
-#define SETTLED_GAIN 2e-5
+#define LEAST_GAIN 1e-5
+#define GAIN_PER_WORK 1e-13
+#define AMPLE_GAIN 2e-4
+
+/* Where clusters overlap, the centres creep on in one direction for many passes. Overshooting halves those.
+ */
+#define OVERSHOOT 0.8
+#define CREEPING_RATIO 0.3
 
 typedef struct {
-    size_t cluster, size;
+    size_t cluster;
+    double size;
 } ranked;
 
 static int by_falling_size(const void *left, const void *right)
@@ -34,7 +42,7 @@ static bool sort_centers(lloyd *l, ranked *ranks, matrix sorted)
 {
     size_t k = l->centers.rows;
     for (size_t c = 0; c < k; c++)
-        ranks[c] = (ranked){c, l->totals.sizes[c]};
+        ranks[c] = (ranked){c, l->totals.weights[c]};
     qsort(ranks, k, sizeof *ranks, by_falling_size);
     bool was_sorted = true;
     for (size_t c = 0; c < k; c++) {
@@ -63,16 +71,24 @@ static err_code number_by_size(lloyd *l, size_t k, err_info *err)
 /* Leaves the centres at the means of the last pass, and not yet assigned. */
 static err_code polish(lloyd *l, kmeans_options options, kmeans_result *out, err_info *err)
 {
+    double negligible = fmin(LEAST_GAIN + GAIN_PER_WORK * lloyd_pass_work(l), AMPLE_GAIN);
+    double last_gain = INFINITY, overshoot = 0;
     out->converged = false;
     for (out->iterations = 0; !out->converged && out->iterations < size_max(options.max_iter, 1);) {
         TRY(lloyd_assign(l, err));
         TRY(seed_centers(l, options.k, err));
-        double gain = lloyd_update(l);
+        double gain = lloyd_update(l, overshoot);
+        bool is_settled = gain <= negligible * l->inertia;
+        bool is_creeping = overshoot > 0 || gain > CREEPING_RATIO * last_gain;
+        overshoot = is_creeping && !is_settled && !options.spherical ? OVERSHOOT : 0;
+        last_gain = gain;
+
         double passes = (double)++out->iterations;
         bool may_settle = l->work > EXACT_WORK || out->iterations == options.max_iter;
-        out->converged = gain <= (may_settle ? SETTLED_GAIN * l->inertia : 0);
+        out->converged = gain == 0 || (is_settled && may_settle);
         team_advance(l->run->team, effort.progress + (1 - effort.progress) * passes / (passes + 5));
     }
+    lloyd_update(l, 0);
     return ERR_OK;
 }
 
@@ -81,23 +97,21 @@ static err_code start_centers(kmeans_run *run, matrix x, size_t k, arena *a, mat
     arena *scratch = arena_child(a);
     *out = matrix_new(a, k, x.cols);
     TRY(arena_status(a, err));
+    size_t size = SAMPLE_BASE + SAMPLE_PER_CENTER * k + x.rows / ROWS_PER_SAMPLED;
     weighted_rows sample;
     lloyd search;
-    TRY(sample_rows(run, x, k, SAMPLE_BASE + SAMPLE_PER_CENTER * k, scratch, &sample, err));
+    TRY(sample_rows(run, x, k, size, scratch, &sample, err));
     TRY(search_centers(run, sample, k, effort, scratch, &search, err));
+
+    /* With the order nearly right from the start, few rows are renumbered at the end. */
+    ranked *ranks = arena_array(scratch, k, sizeof *ranks);
+    if (!ranks)
+        return err_nomem(err);
+    lloyd_count(&search);
+    sort_centers(&search, ranks, *out);
     out->rows = search.centers.rows;
-    memcpy(out->values, search.centers.values, out->rows * x.cols * sizeof(float));
     arena_free(scratch);
     return ERR_OK;
-}
-
-enum { SLICE_ROWS = 32768 };
-
-static void take_roots(void *distances, slice s)
-{
-    float *values = distances;
-    for (size_t row = s.begin; row < s.end; row++)
-        values[row] = sqrtf(values[row]);
 }
 
 err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_result *out, err_info *err)
@@ -113,7 +127,7 @@ err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_
     lloyd_restore(&l, start);
     TRY(polish(&l, options, out, err));
     TRY(number_by_size(&l, options.k, err));
-    TRY(parallel_for(t, x.rows, SLICE_ROWS, take_roots, l.distances, err));
+    run.kernels->take_roots(l.distances, x.rows);
 
     memset(matrix_row(l.centers, l.centers.rows), 0, MATRIX_PADDING * sizeof(float));
     out->centers = l.centers;

@@ -47,6 +47,9 @@ typedef struct {
 
     /* The weighted sum of the values, each cut down to `cap`. */
     double (*sum)(const float *values, const float *weights, size_t count, float cap);
+
+    /* Replaces each value with its square root. */
+    void (*take_roots)(float *values, size_t count);
 } kmeans_kernels;
 
 ISA_DECLARE(kmeans_kernels, kmeans_kernels);

@@ -5,6 +5,7 @@
 #include "ml/kmeans/kernels.h"
 
 #include <float.h>
+#include <math.h>
 
 #include "ml/kernels/vec.h"
 
@@ -21,18 +22,29 @@ VEC_INLINE size_t selected(const selection *s, size_t i)
     return s->picks ? s->picks[within] : within;
 }
 
-/* Turns LANES rows into one vector of each of the tile's columns. */
+/* Turns LANES rows into one vector in each of `width` columns of the tile. */
+VEC_INLINE void transpose_columns(const float *const *rows, size_t first, size_t width, float *tile)
+{
+    vec square[LANES];
+    UNROLLED
+    for (size_t i = 0; i < LANES; i++)
+        square[i] = vec_load(rows[i] + first);
+    vec_transpose(square);
+    UNROLLED
+    for (size_t i = 0; i < width; i++)
+        vec_store(tile + (first + i) * TILE_ROWS, square[i]);
+}
+
+/* Given a constant width, the compiler drops the shuffles that only the other columns need. */
 VEC_INLINE void transpose_rows(const float *const *rows, size_t cols, float *tile)
 {
     for (size_t col = 0; col < cols; col += LANES) {
-        vec square[LANES];
-        UNROLLED
-        for (size_t i = 0; i < LANES; i++)
-            square[i] = vec_load(rows[i] + col);
-        vec_transpose(square);
-        UNROLLED
-        for (size_t i = 0; i < LANES; i++)
-            vec_store(tile + (col + i) * TILE_ROWS, square[i]);
+        if (cols - col <= LANES / 4)
+            transpose_columns(rows, col, LANES / 4, tile);
+        else if (cols - col <= LANES / 2)
+            transpose_columns(rows, col, LANES / 2, tile);
+        else
+            transpose_columns(rows, col, LANES, tile);
     }
 }
 
@@ -105,14 +117,32 @@ static tile_nearest search_tile(const float *tile, selection centers)
     return best;
 }
 
+VEC_INLINE void store_nearest(const tile_nearest *best, size_t count, uint32_t *labels, float *distances)
+{
+    memcpy(labels, best->labels, count * sizeof *labels);
+    memcpy(distances, best->distances, count * sizeof *distances);
+}
+
+/* The processor's own prefetching pauses while a tile is searched. */
+VEC_INLINE void prefetch_tile(const selection *rows, size_t first)
+{
+    enum { LINE_FLOATS = 16, MOST_FLOATS = 1024 };
+    if (rows->picks || first + TILE_ROWS > rows->count)
+        return;
+    for (size_t i = 0; i < size_min(TILE_ROWS * rows->from.cols, MOST_FLOATS); i += LINE_FLOATS)
+        __builtin_prefetch(matrix_row(rows->from, first) + i);
+}
+
 static void find_nearest(selection rows, selection centers, float *tile, uint32_t *labels, float *distances)
 {
     for (size_t first = 0; first < rows.count; first += TILE_ROWS) {
         fill_tile(&rows, first, tile);
+        prefetch_tile(&rows, first + TILE_ROWS);
         tile_nearest best = search_tile(tile, centers);
-        size_t count = size_min(TILE_ROWS, rows.count - first);
-        memcpy(labels + first, best.labels, count * sizeof *labels);
-        memcpy(distances + first, best.distances, count * sizeof *distances);
+        if (first + TILE_ROWS <= rows.count) /* A constant size makes these plain stores. */
+            store_nearest(&best, TILE_ROWS, labels + first, distances + first);
+        else
+            store_nearest(&best, rows.count - first, labels + first, distances + first);
     }
 }
 
@@ -199,4 +229,14 @@ static double sum(const float *values, const float *weights, size_t count, float
     return total;
 }
 
-const kmeans_kernels ISA_NAME(kmeans_kernels) = {find_nearest, measure_tile, recount, sum};
+static void take_roots(float *values, size_t count)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) /* The compiler makes one instruction of this. */
+            values[i + lane] = sqrtf(values[i + lane]);
+    for (; i < count; i++)
+        values[i] = sqrtf(values[i]);
+}
+
+const kmeans_kernels ISA_NAME(kmeans_kernels) = {find_nearest, measure_tile, recount, sum, take_roots};

@@ -38,11 +38,13 @@ typedef struct {
     size_t curve_count;
 } kmeans_choice;
 
-/* Chooses a k from `k_min` to `options.k`, or fewer if the distinct rows run out. */
+/* Chooses a k from `k_min` to `options.k`, or fewer if the distinct rows run out. Past `k_min`, it tries no
+ * more than about one cluster for every six rows. */
 MUST_CHECK err_code kmeans_choose(matrix x, size_t k_min, kmeans_options options, team *t, arena *a,
                                   kmeans_choice *out, err_info *err);
 
-/* Centres, prepared for finding the nearest. Threads may share them. NULL when out of memory. */
+/* Centres, prepared for finding the nearest. It borrows them, and threads may share it. NULL when out of
+ * memory. */
 typedef struct center_set center_set;
 MUST_CHECK center_set *centers_prepare(arena *a, matrix centers);
 

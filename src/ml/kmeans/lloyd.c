@@ -186,26 +186,31 @@ void lloyd_count(lloyd *l)
     l->run->kernels->recount(l->rows.x, l->rows.weights, l->labels, &l->totals);
 }
 
-double lloyd_update(lloyd *l)
+static double update_center(lloyd *l, size_t c, double overshoot)
+{
+    size_t cols = l->centers.cols;
+    const float *center = matrix_row(l->centers, c);
+    const double *sum = l->totals.sums + c * l->totals.stride;
+    double share = 1 / l->totals.weights[c], shift = 0;
+    for (size_t col = 0; col < cols; col++)
+        l->point[col] = (float)(sum[col] * share);
+    if (l->run->spherical)
+        scale_to_unit(l->point, cols);
+    for (size_t col = 0; col < cols; col++) {
+        double step = (double)l->point[col] - center[col];
+        shift += step * step;
+        l->point[col] += (float)(overshoot * step);
+    }
+    lloyd_place(l, c, l->point);
+    return l->totals.weights[c] * shift;
+}
+
+double lloyd_update(lloyd *l, double overshoot)
 {
     lloyd_count(l);
-    size_t cols = l->centers.cols;
     double saved = 0;
-    for (size_t c = 0; c < l->centers.rows; c++) {
-        if (l->totals.sizes[c] == 0)
-            continue;
-        const double *sum = l->totals.sums + c * l->totals.stride;
-        double weight = l->totals.weights[c], share = 1 / weight, shift = 0;
-        for (size_t col = 0; col < cols; col++)
-            l->point[col] = (float)(sum[col] * share);
-        if (l->run->spherical)
-            scale_to_unit(l->point, cols);
-        for (size_t col = 0; col < cols; col++) {
-            double step = (double)l->point[col] - matrix_row(l->centers, c)[col];
-            shift += step * step;
-        }
-        saved += weight * shift;
-        lloyd_place(l, c, l->point);
-    }
+    for (size_t c = 0; c < l->centers.rows; c++)
+        if (l->totals.sizes[c] > 0)
+            saved += update_center(l, c, overshoot);
     return saved;
 }

@@ -59,8 +59,9 @@ MUST_CHECK err_code lloyd_assign(lloyd *l, err_info *err);
 /* Brings the totals up to date with the labels. */
 void lloyd_count(lloyd *l);
 
-/* Moves each centre that has rows to their mean, and gives the inertia that this saves. */
-double lloyd_update(lloyd *l);
+/* Moves each centre that has rows to their mean, and on by `overshoot` times that step. Below 1, this still
+ * lowers the inertia. Gives the inertia that the means would save. */
+double lloyd_update(lloyd *l, double overshoot);
 
 /* Roughly the arithmetic of comparing every row with every centre. */
 double lloyd_pass_work(const lloyd *l);

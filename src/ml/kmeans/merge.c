@@ -92,7 +92,7 @@ err_code merge_clusters(lloyd *l, size_t k, err_info *err)
     arena *scratch = arena_child(l->arena);
     if (!scratch)
         return err_nomem(err);
-    lloyd_update(l);
+    lloyd_update(l, 0);
     merger m = {l, point_columns_new(scratch, l->centers), arena_zeroed(scratch, count, sizeof(candidate)),
                 0};
     TRY(arena_status(scratch, err));

@@ -11,7 +11,7 @@ enum { MIXED_ROWS = 12 };
 /* The logarithm of the inertia must be lower than the reference's by this share of what clustering takes
  * off it there, and by this many times its sampling error. */
 #define MARGIN_SHARE 0.03
-#define MARGIN_ERRORS 2.5
+#define MARGIN_ERRORS 3
 
 static const search_effort effort = {.failures = 1, .passes = 10};
 
@@ -72,7 +72,9 @@ static err_code beats_reference(kmeans_run *run, matrix reference, size_t k, dou
     double clustered = l.inertia;
     TRY(merge_clusters(&l, 1, err));
     double drop = log(l.inertia / clustered);
-    double error = 1 / sqrt((double)(reference.rows * reference.cols));
+    /* In d dimensions the inertia falls as k^(-2/d), which tells how many of them really count. */
+    double dimensions = fmin(2 * log((double)k) / drop, (double)reference.cols);
+    double error = 1 / sqrt((double)reference.rows * dimensions);
     *out = -log(within) > drop * (1 + MARGIN_SHARE) + MARGIN_ERRORS * error;
     return ERR_OK;
 }

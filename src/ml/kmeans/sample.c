@@ -7,7 +7,7 @@
 
 #include "ml/kmeans/search.h"
 
-enum { PILOT_SHARE = 4, PILOT_PASSES = 2, SLICE_ROWS = 16384 };
+enum { PILOT_SHARE = 4, PILOT_PASSES = 2, MEASURED_ROWS = 1024, WEIGHED_ROWS = 16384 };
 
 /* Stratified: the masses are laid end to end, and one random point falls in each stretch of `step`. */
 size_t draw_rows(const float *masses, const float *weights, size_t count, double step, rng *random,
@@ -97,7 +97,7 @@ static err_code find_chances(const lloyd *pilot, matrix x, size_t size, arena *a
         .cluster_chances = arena_array(a, k, sizeof *w.cluster_chances),
     };
     TRY(arena_status(a, err));
-    TRY(parallel_for(pilot->run->team, x.rows, SLICE_ROWS / 16, measure_slice, &w, err));
+    TRY(parallel_for(pilot->run->team, x.rows, MEASURED_ROWS, measure_slice, &w, err));
 
     double places = (double)size / 3, usual_size = (double)pilot->rows.x.rows / (double)k;
     for (size_t c = 0; c < k; c++) {
@@ -106,7 +106,7 @@ static err_code find_chances(const lloyd *pilot, matrix x, size_t size, arena *a
     }
     w.sure_distance = find_sure_distance(&w, places);
     *out = w.chances;
-    return parallel_for(pilot->run->team, x.rows, SLICE_ROWS, weigh_slice, &w, err);
+    return parallel_for(pilot->run->team, x.rows, WEIGHED_ROWS, weigh_slice, &w, err);
 }
 
 err_code sample_rows(kmeans_run *run, matrix x, size_t k, size_t size, arena *a, weighted_rows *out,
