@@ -53,7 +53,7 @@ START_TEST(the_format_comes_from_the_query_or_accept)
     service *s = serve_people();
     reply csv = call(s, "GET " ROWS "?format=csv&where.age.lt=30", NULL);
     assert_contains(header_of(csv, "Content-Type"), "text/csv");
-    ck_assert_str_eq(csv.text, "name,age,city\nBo,25,Oslo\n");
+    ck_assert_str_eq(csv.text, "name,age,city\r\nBo,25,Oslo\r\n");
     ck_assert_str_eq(call_with(s, "GET " ROWS "?where.age.lt=30", NULL, LIST("Accept: text/csv")).text,
                      csv.text);
 
