@@ -10,7 +10,11 @@
 
 enum { SAMPLE_BASE = 8192, SAMPLE_PER_CENTER = 64, ROWS_PER_SAMPLED = 64 };
 
-static const search_effort effort = {.failures = 12, .passes = 12, .work = 3e9, .progress = 0.5};
+static const search_effort effort = {.failures = 10, .passes = 12, .work = 3e9, .progress = 0.5};
+
+/* Breathing cannot leave an optimum in which a whole chain of centres is shifted, but a fresh start can. */
+enum { MOST_STARTS = 4 };
+#define RESTART_WORK 5e8
 
 /* The polish ends when no centre moves. Once it has done EXACT_WORK, it also ends when moving the centres
  * saves a negligible share of the inertia: the dearer a pass, the more it must save. */
@@ -92,6 +96,21 @@ static err_code polish(lloyd *l, kmeans_options options, kmeans_result *out, err
     return ERR_OK;
 }
 
+static err_code search_with_restarts(kmeans_run *run, weighted_rows rows, size_t k, arena *a, lloyd *best,
+                                     err_info *err)
+{
+    TRY(search_centers(run, rows, k, effort, a, best, err));
+    double work = best->work;
+    for (size_t starts = 1; starts < MOST_STARTS && work < RESTART_WORK && k > 1; starts++) {
+        lloyd other;
+        TRY(search_centers(run, rows, k, effort, a, &other, err));
+        work += other.work;
+        if (other.inertia < best->inertia)
+            *best = other;
+    }
+    return ERR_OK;
+}
+
 static err_code start_centers(kmeans_run *run, matrix x, size_t k, arena *a, matrix *out, err_info *err)
 {
     arena *scratch = arena_child(a);
@@ -101,7 +120,7 @@ static err_code start_centers(kmeans_run *run, matrix x, size_t k, arena *a, mat
     weighted_rows sample;
     lloyd search;
     TRY(sample_rows(run, x, k, size, scratch, &sample, err));
-    TRY(search_centers(run, sample, k, effort, scratch, &search, err));
+    TRY(search_with_restarts(run, sample, k, scratch, &search, err));
 
     /* With the order nearly right from the start, few rows are renumbered at the end. */
     ranked *ranks = arena_array(scratch, k, sizeof *ranks);
