@@ -72,7 +72,7 @@ static float float_from_bits(int64_t stored)
 static bool put_values(const piece *p, const int64_t *values, size_t row, size_t count)
 {
     column *c = p->to;
-    if (holds_text(c->type))
+    if (c->codes)
         return put_codes(p, values, row, count);
     if (c->type == COLUMN_BOOLEAN)
         return put_booleans(values, count, c->booleans + row);
