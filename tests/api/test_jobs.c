@@ -95,6 +95,8 @@ START_TEST(an_idempotency_key_makes_one_job)
     service_stop(s);
     service_start(s);
     ck_assert(json_equal(expect(200, call_with(s, "POST /v1/jobs?wait=50", spec, key)), first));
+    const char *reordered = quoted("{'algorithm': 'kmeans', 'dataset': 'd', 'model': 'm'}");
+    ck_assert(json_equal(expect(200, call_with(s, "POST /v1/jobs?wait=50", reordered, key)), first));
     assert_problem(call_with(s, "POST /v1/jobs", kmeans_spec("other", "d", ""), key), 422, "Idempotency-Key");
     assert_has(get(s, "/v1/jobs"), "{'total': 1}");
 }

@@ -1,6 +1,7 @@
 #include "server/app/jobs.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/log.h"
@@ -81,8 +82,11 @@ static err_code recall(app *service, const char *action, const json_t *body, job
 {
     if (!request->idempotency_key)
         return ERR_NOT_FOUND;
-    const char *text = json_text(a, body);
-    if (text && action)
+    /* Sorted, since a client that writes its request again may order the keys differently. */
+    const char *text = arena_adopt(a, json_dumps(body, JSON_COMPACT | JSON_SORT_KEYS), free);
+    if (!text)
+        return err_nomem(err);
+    if (action)
         request->fingerprint = arena_printf(a, "%s %016" PRIx64, action, hash_stable(span_of(text)));
     TRY(arena_status(a, err));
     return store_job_recall(service->store, request->idempotency_key, request->fingerprint, a, out, err);
