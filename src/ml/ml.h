@@ -30,6 +30,10 @@ MUST_CHECK err_code ml_spec_parse(const json_t *fields, const char *const *calle
                                   const table_summary *dataset, ml_limits limits, arena *a, ml_spec **out,
                                   err_info *err);
 
+/* The first of those checks, which needs no dataset: that every key of `fields` is known. */
+MUST_CHECK err_code ml_spec_check_names(const json_t *fields, const char *const *caller_fields, arena *a,
+                                        err_info *err);
+
 /* The part of the dataset's schema that a fit needs loaded. */
 const table *ml_spec_columns(const ml_spec *spec);
 

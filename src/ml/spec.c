@@ -21,11 +21,24 @@ static const json_t *given_field(const json_t *fields, const char *name)
     return json_is_null(value) ? NULL : value;
 }
 
-static err_code check_field_names(const json_t *fields, const char *const *caller_fields, arena *a,
-                                  err_info *err)
+/* A parameter given beside `params` is not a misspelling, so the nearest field's name would mislead. */
+static err_code check_no_loose_params(const json_t *fields, err_info *err)
+{
+    const char *name = json_string_value(given_field(fields, "algorithm"));
+    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : NULL;
+    for (size_t i = 0; algorithm && i < algorithm->params.count; i++) {
+        const char *param = algorithm->params.specs[i].name;
+        if (json_object_get(fields, param))
+            return err_field(err, param, "'%s' is a parameter of %s. Put it inside 'params'.", param, name);
+    }
+    return ERR_OK;
+}
+
+err_code ml_spec_check_names(const json_t *fields, const char *const *caller_fields, arena *a, err_info *err)
 {
     if (!json_is_object(fields))
         return err_set(err, ERR_INVALID, "A job must be a JSON object.");
+    TRY(check_no_loose_params(fields, err));
     size_t count = 0;
     while (caller_fields && caller_fields[count])
         count++;
@@ -121,7 +134,7 @@ err_code ml_spec_parse(const json_t *fields, const char *const *caller_fields, c
     spec->needed = table_new(a, 0);
     TRY(arena_status(a, err));
 
-    TRY(check_field_names(fields, caller_fields, a, err));
+    TRY(ml_spec_check_names(fields, caller_fields, a, err));
     TRY(read_algorithm(fields, spec, a, err));
     TRY(read_roles(fields, spec, a, err));
     for (const param_spec *setting = settings; setting < settings + COUNT_OF(settings); setting++)

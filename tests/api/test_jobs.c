@@ -108,6 +108,7 @@ START_TEST(a_wrong_spec_is_refused_at_once)
         {"'featurs': ['x']", "'features'"},
         {"'features': ['xx']", "'x'"},
         {"'params': {'max_itr': 5}", "'max_iter'"},
+        {"'k': 3", "inside 'params'"},
         {"'params': {'k': 0}", "k"},
         {"'params': {'k': 5000}", "--max-k"},
         {"'scale': 'robst'", "'robust'"},
@@ -122,6 +123,8 @@ START_TEST(a_wrong_spec_is_refused_at_once)
     assert_has(assert_problem(call(s, post, kmeans_spec("m@1", "d", "")), 422, "name"), "{'field': 'model'}");
     assert_problem(call(s, post, quoted("{'model': 'm', 'dataset': 'd', 'algorithm': 'kmean'}")), 422,
                    "'kmeans'");
+    assert_problem(call(s, post, quoted("{'modle': 'm', 'dataset': 'd'}")), 422, "Did you mean 'model'");
+    assert_problem(call(s, post, quoted("{'model': 'm', 'datset': 'd'}")), 422, "Did you mean 'dataset'");
     assert_problem(call(s, post, "{\"model\":"), 400, "JSON");
     assert_has(get(s, "/v1/jobs"), "{'total': 0}");
 }

@@ -57,6 +57,7 @@ static err_code queue_on_newest(app *service, const json_t *spec, job_request re
 static err_code queue(app *service, const json_t *spec, job_request request, arena *a, job_record *out,
                       err_info *err)
 {
+    TRY(ml_spec_check_names(spec, job_fields, a, err));
     TRY(read_name(spec, "model", &request.model, err));
     TRY(read_promote(spec, &request.promote, err));
     request.max_queued = service->config->max_queued_jobs;
