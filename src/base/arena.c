@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/mem.h"
 
@@ -167,17 +168,15 @@ char *arena_string(arena *a, span text)
 
 char *arena_printf(arena *a, const char *format, ...)
 {
+    char *printed;
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    int size = vasprintf(&printed, format, arguments);
     va_end(arguments);
-
-    char *string = arena_array(a, size, 1);
-    if (!string)
-        return NULL;
-    va_start(arguments, format);
-    vsnprintf(string, size, format, arguments);
-    va_end(arguments);
+    if (size < 0)
+        return arena_fail(a);
+    char *string = arena_string(a, (span){printed, (size_t)size});
+    free(printed);
     return string;
 }
 

@@ -125,6 +125,7 @@ static bool has_argument(int argc, char **argv, const char *wanted)
 int main(int argc, char **argv)
 {
     if (has_argument(argc, argv, "--help") || has_argument(argc, argv, "-h")) {
+        puts("Usage: kindred serve [FLAGS]\n       kindred --version\n");
         config_print_help(stdout);
         return EXIT_SUCCESS;
     }
