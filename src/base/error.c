@@ -7,6 +7,8 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+enum { LISTED_NAMES = 8 };
+
 const char *err_name(err_code code)
 {
 #define ERR_NAME(code, name) name,
@@ -72,7 +74,13 @@ err_code err_unknown(err_info *err, const char *field, const char *kind, const c
     const char *nearest = text_nearest(name, known, known_count);
     if (!nearest)
         return err_field(err, field, "There is no %s '%.80s'; none is taken here.", kind, name);
-    return err_field(err, field, "There is no %s '%.80s'. Did you mean '%.80s'?", kind, name, nearest);
+
+    /* The nearest name may not be near, so a short list is also given whole. */
+    char all[LISTED_NAMES * 48] = "";
+    for (size_t i = 0, used = 0; known_count > 1 && known_count <= LISTED_NAMES && i < known_count; i++)
+        used += (size_t)snprintf(all + used, sizeof all - used, "%s%.24s%s", i == 0 ? " There are: " : ", ",
+                                 known[i], i + 1 == known_count ? "." : "");
+    return err_field(err, field, "There is no %s '%.80s'. Did you mean '%.80s'?%s", kind, name, nearest, all);
 }
 
 err_code err_system(err_info *err, const char *what)

@@ -81,6 +81,7 @@ END_TEST
 START_TEST(calls_that_match_no_route_are_problems)
 {
     service *s = serve();
+    assert_problem(call(s, "GET /v1/models/m/predict", NULL), 405, "POST");
     assert_has(assert_problem(call(s, "GET /v1/nothing", NULL), 404, ""), "{'code': 'not_found'}");
     reply wrong_method = call(s, "DELETE /v1/jobs", NULL);
     assert_problem(wrong_method, 405, "");

@@ -37,7 +37,7 @@ typedef enum { BODY_NONE, BODY_SPEC, BODY_PREDICT, BODY_UPLOAD } http_body; /* W
 
 typedef struct {
     const char *method;
-    const char *pattern; /* "/v1/models/{model}/predict". The first row that matches wins. */
+    const char *pattern; /* "/v1/models/{model}/predict". The first that matches owns the path. */
     http_handler *handle;
     http_scope scope;
     http_body body;

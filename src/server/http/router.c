@@ -35,13 +35,22 @@ static bool matches(const char *pattern, const url_path *path, const char *captu
     return *pattern == '\0';
 }
 
-/* The methods of the routes that match, as an Allow header lists them; NULL when out of memory. */
-static const char *list_methods(const http_setup *setup, const url_path *path, http_call *call)
+/* The first pattern that matches owns the path, so that GET .../predict is a wrong method and not a table. */
+static const char *owning_pattern(const http_setup *setup, const url_path *path, http_call *call)
+{
+    for (size_t i = 0; i < setup->route_count; i++)
+        if (matches(setup->routes[i].pattern, path, call->captures))
+            return setup->routes[i].pattern;
+    return NULL;
+}
+
+/* The methods of the routes with that pattern, as an Allow header lists them; NULL when out of memory. */
+static const char *list_methods(const http_setup *setup, const char *pattern, http_call *call)
 {
     const char *list = "";
     for (size_t i = 0; list && i < setup->route_count; i++) {
         const http_route *route = &setup->routes[i];
-        if (strstr(list, route->method) || !matches(route->pattern, path, call->captures))
+        if (strcmp(route->pattern, pattern) != 0)
             continue;
         const char *methods = strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method;
         list = arena_printf(call->arena, "%s%s%s", list, *list ? ", " : "", methods);
@@ -55,21 +64,22 @@ err_code router_find(const http_setup *setup, const char *method, http_call *cal
     *out = (route_match){0};
     url_path path;
     TRY(url_split_path(call->path, call->arena, &path, err));
+    const char *pattern = owning_pattern(setup, &path, call);
+    if (!pattern)
+        return err_set(err, ERR_NOT_FOUND, "There is nothing at '%.*s'. /openapi.yaml lists the paths.",
+                       QUOTED(span_of(call->path)));
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     for (size_t i = 0; i < setup->route_count; i++) {
         const http_route *route = &setup->routes[i];
-        if (strcmp(route->method, wanted) == 0 && matches(route->pattern, &path, call->captures)) {
+        if (strcmp(route->method, wanted) == 0 && strcmp(route->pattern, pattern) == 0) {
             out->route = route;
             return ERR_OK;
         }
     }
 
-    out->allow = list_methods(setup, &path, call);
+    out->allow = list_methods(setup, pattern, call);
     if (!out->allow)
         return err_nomem(err);
-    if (!*out->allow)
-        return err_set(err, ERR_NOT_FOUND, "There is nothing at '%.*s'. /openapi.yaml lists the paths.",
-                       QUOTED(span_of(call->path)));
     return err_set(err, ERR_METHOD, "'%.*s' does not take %.*s. Use %s.", QUOTED(span_of(call->path)),
                    QUOTED(span_of(method)), out->allow);
 }
