@@ -85,6 +85,14 @@ paths:
       tags: [datasets]
       summary: Create or replace a dataset
       description: Each column gets the type that fits all of its values. A body with no rows is a 422.
+      parameters:
+        - $ref: "#/components/parameters/delimiter"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/skip"
+        - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/type"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
@@ -266,6 +274,12 @@ paths:
       parameters:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/raw"
+        - $ref: "#/components/parameters/delimiter"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/skip"
+        - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/date_order"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200":
@@ -368,6 +382,47 @@ components:
         propertyNames: {pattern: '^where\.'}
         additionalProperties: {type: string}
       example: {where.age.gte: "30"}
+    delimiter:
+      name: delimiter
+      in: query
+      description: What parts the cells of CSV. `comma`, `semicolon`, `tab`, `bar`, `space` or one punctuation mark.
+      schema: {type: string}
+    decimal:
+      name: decimal
+      in: query
+      description: The decimal mark of numbers.
+      schema: {enum: [".", ",", point, comma]}
+    header:
+      name: header
+      in: query
+      description: Whether CSV has a header.
+      schema: {type: boolean}
+    skip:
+      name: skip
+      in: query
+      description: The lines of CSV to pass over before the header, or before the rows if there is none.
+      schema: {type: integer, minimum: 0}
+    charset:
+      name: charset
+      in: query
+      description: The text's encoding, by a name that iconv knows, such as `windows-1252` or `utf-16`.
+      schema: {type: string, default: utf-8}
+    date_order:
+      name: date_order
+      in: query
+      description: Whether the day or the month comes first in a date such as 05/04/2024.
+      schema: {enum: [dmy, mdy]}
+    type:
+      name: type
+      in: query
+      description: "`type.COLUMN=TYPE` sets a column's type. A value that does not fit it is a 422."
+      style: form
+      explode: true
+      schema:
+        type: object
+        propertyNames: {pattern: '^type\.'}
+        additionalProperties: {enum: [integer, number, boolean, text, datetime]}
+      example: {type.zip: text}
     format:
       name: format
       in: query

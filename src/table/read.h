@@ -14,14 +14,48 @@ typedef struct {
     const char *rows_setting; /* "--max-rows" or "--max-predict-rows". */
     size_t columns;           /* "--max-columns". */
     size_t cell_bytes;        /* "--max-cell-size". */
+    size_t text_bytes;        /* Of the body once it is unpacked. */
+    const char *text_setting; /* "--max-upload-size" or "--max-predict-size". */
 } read_limits;
+
+typedef enum { HEADER_GUESSED, HEADER_PRESENT, HEADER_ABSENT } header_option;
+
+/* A type that the user chose for a column. */
+typedef struct {
+    const char *name;
+    column_type type;
+} chosen_type;
+
+/* What the user says of a body. Whatever is zero is guessed. */
+typedef struct {
+    char delimiter; /* A space stands for any run of spaces. */
+    char decimal;   /* '.' or ','. */
+    date_order date_order;
+    header_option header;
+    bool has_skip;
+    size_t skip; /* Lines before the header, or before the rows if there is none. */
+    const char *charset;
+    const chosen_type *types;
+    size_t type_count;
+} read_options;
+
+/* The query options that read_options_parse knows, for a route's list. */
+#define READ_OPTION_NAMES "delimiter", "decimal", "header", "skip", "charset", "date_order"
+#define TYPE_OPTION_PREFIX "type."
+
+/* Borrows `options`, and leaves alone those that it does not know. */
+MUST_CHECK err_code read_options_parse(const name_value *options, size_t count, arena *a, read_options *out,
+                                       err_info *err);
 
 typedef struct {
     const spool *body;
+    const char *content_type; /* Or NULL. It matters only to a multipart body. */
+    read_options options;
     read_limits limits;
     team *team;
-    size_t
-        block_bytes; /* How much text a thread reads at a time; 0 for the default. No result depends on it. */
+
+    /* How much text a thread reads at a time; 0 for the default. No result depends on it. */
+    size_t block_bytes;
 } read_request;
 
 /* Takes an upload's chunks in order, one call at a time, from any of the team's threads. */

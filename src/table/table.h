@@ -24,6 +24,9 @@ typedef enum {
 #define MISSING_INTEGER INT64_MIN
 enum { MISSING_BOOLEAN = -1 };
 
+/* Whether the day or the month comes first in a date such as 05/04/2024. Stored in chunks: append only. */
+typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY } date_order;
+
 typedef struct column column;
 struct column {
     const char *name;

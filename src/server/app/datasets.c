@@ -7,15 +7,17 @@ static read_limits upload_limits(const config *settings)
     return (read_limits){.rows = settings->max_rows,
                          .rows_setting = "--max-rows",
                          .columns = settings->max_columns,
-                         .cell_bytes = settings->max_cell_size};
+                         .cell_bytes = settings->max_cell_size,
+                         .text_bytes = settings->max_upload_size,
+                         .text_setting = "--max-upload-size"};
 }
 
-err_code datasets_put(app *service, const char *name, const spool *body, arena *a, dataset_record *out,
+err_code datasets_put(app *service, const char *name, read_request request, arena *a, dataset_record *out,
                       bool *created, err_info *err)
 {
     TRY(app_check_name(name, "dataset", err));
-    read_request request = {
-        .body = body, .limits = upload_limits(service->config), .team = team_in(a, service->config->threads)};
+    request.limits = upload_limits(service->config);
+    request.team = team_in(a, service->config->threads);
     store_stage *stage;
     table_summary summary;
     TRY(store_stage_new(service->store, a, &stage, err));

@@ -4,8 +4,9 @@
 
 #include "server/app/app.h"
 
-/* Creates or replaces a dataset. On any error the old one stays. */
-MUST_CHECK err_code datasets_put(app *service, const char *name, const spool *body, arena *a,
+/* Creates or replaces a dataset, adding the limits and a team to `request`. On any error the old one stays.
+ */
+MUST_CHECK err_code datasets_put(app *service, const char *name, read_request request, arena *a,
                                  dataset_record *out, bool *created, err_info *err);
 
 MUST_CHECK err_code datasets_delete(app *service, const char *name, err_info *err);

@@ -1,6 +1,7 @@
 #include "server/app/datasets.h"
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
+#include "server/routes/request.h"
 
 static err_code reply_description(http_call *call, const dataset_record *dataset, err_info *err)
 {
@@ -23,8 +24,10 @@ err_code list_datasets(http_call *call, err_info *err)
 err_code put_dataset(http_call *call, err_info *err)
 {
     dataset_record dataset;
+    read_request rows;
     bool created;
-    TRY(datasets_put(call->context, call->captures[0], &call->body, call->arena, &dataset, &created, err));
+    TRY(request_rows(call, &rows, err));
+    TRY(datasets_put(call->context, call->captures[0], rows, call->arena, &dataset, &created, err));
     if (created) {
         call->status = 201;
         http_add_header(call, "Location", call->path);

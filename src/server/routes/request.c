@@ -25,6 +25,12 @@ err_code request_object(http_call *call, json_t **out, err_info *err)
     return code;
 }
 
+err_code request_rows(const http_call *call, read_request *out, err_info *err)
+{
+    *out = (read_request){.body = &call->body, .content_type = http_header(call, "Content-Type")};
+    return read_options_parse(call->options, call->option_count, call->arena, &out->options, err);
+}
+
 err_code request_idempotency_key(const http_call *call, const char **out, err_info *err)
 {
     *out = http_header(call, "Idempotency-Key");

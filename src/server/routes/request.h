@@ -4,9 +4,13 @@
 
 #include "base/json.h"
 #include "server/http/http.h"
+#include "table/read.h"
 
 /* The body as a JSON object. No body is an empty one. */
 MUST_CHECK err_code request_object(http_call *call, json_t **out, err_info *err);
+
+/* The body, with what the query and the headers say of it. The limits and the team are left unset. */
+MUST_CHECK err_code request_rows(const http_call *call, read_request *out, err_info *err);
 
 /* NULL when the header is absent. */
 MUST_CHECK err_code request_idempotency_key(const http_call *call, const char **out, err_info *err);

@@ -1,10 +1,12 @@
 #include "server/routes/routes.h"
 
 #include "server/routes/handlers.h"
+#include "table/read.h"
 
 static const char *const no_options[] = {NULL};
 static const char *const wait_options[] = {"wait", NULL};
-static const char *const format_options[] = {"format", "raw", NULL};
+static const char *const upload_options[] = {READ_OPTION_NAMES, TYPE_OPTION_PREFIX "*", NULL};
+static const char *const predict_options[] = {"format", "raw", READ_OPTION_NAMES, NULL};
 static const char *const table_options[] = {"limit",   "offset", "columns", "sort",
                                             "where.*", "format", "raw",     NULL};
 
@@ -12,7 +14,7 @@ enum { POOLED = false, INLINE = true };
 
 const http_route routes[] = {
     /* The first match wins, so the busiest come first. */
-    {"POST", "/v1/models/{model}/predict", predict, SCOPE_ADMIN, BODY_PREDICT, format_options, INLINE},
+    {"POST", "/v1/models/{model}/predict", predict, SCOPE_ADMIN, BODY_PREDICT, predict_options, INLINE},
     {"GET", "/v1/models/{model}/{table}/{id}", get_model_row, SCOPE_ADMIN, BODY_NONE, no_options, INLINE},
 
     {"GET", "/healthz", get_health, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
@@ -21,7 +23,7 @@ const http_route routes[] = {
     {"GET", "/v1/algorithms", list_algorithms, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
 
     {"GET", "/v1/datasets", list_datasets, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
-    {"PUT", "/v1/datasets/{name}", put_dataset, SCOPE_ADMIN, BODY_UPLOAD, no_options, POOLED},
+    {"PUT", "/v1/datasets/{name}", put_dataset, SCOPE_ADMIN, BODY_UPLOAD, upload_options, POOLED},
     {"GET", "/v1/datasets/{name}", get_dataset, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
     {"DELETE", "/v1/datasets/{name}", delete_dataset, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
     {"GET", "/v1/datasets/{name}/rows", get_dataset_rows, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},

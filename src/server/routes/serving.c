@@ -2,6 +2,7 @@
 #include "server/app/models.h"
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
+#include "server/routes/request.h"
 
 /* Reading a body of this size, or predicting for this long, holds up the thread's other connections for
  * about as long as a trip through the pool would cost. */
@@ -48,11 +49,15 @@ static err_code reply_predictions(http_call *call, const served_model *served, c
 static err_code read_rows(http_call *call, const ml_model *model, team *t, table **out, err_info *err)
 {
     const config *settings = ((const app *)call->context)->config;
-    read_limits limits = {.rows = settings->max_predict_rows,
-                          .rows_setting = "--max-predict-rows",
-                          .columns = settings->max_columns,
-                          .cell_bytes = settings->max_cell_size};
-    read_request request = {.body = &call->body, .limits = limits, .team = t};
+    read_request request;
+    TRY(request_rows(call, &request, err));
+    request.team = t;
+    request.limits = (read_limits){.rows = settings->max_predict_rows,
+                                   .rows_setting = "--max-predict-rows",
+                                   .columns = settings->max_columns,
+                                   .cell_bytes = settings->max_cell_size,
+                                   .text_bytes = settings->max_predict_size,
+                                   .text_setting = "--max-predict-size"};
     return table_read(&request, ml_model_inputs(model), call->arena, out, err);
 }
 

@@ -27,6 +27,7 @@ err_code reading_open(const read_request *request, arena *a, reading *out, err_i
 {
     out->request = request;
     out->plan = (field_plan){0};
+    out->warnings = (warning_list){.arena = a};
     TRY(source_open(request->body, &out->text, err));
     return layout_detect(&out->text, &request->limits, a, &out->layout, err);
 }

@@ -4,6 +4,7 @@
 
 #include "table/read/fields.h"
 #include "table/read/layout.h"
+#include "table/read/warnings.h"
 
 /* What all the blocks of one body share. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     source text;
     layout layout;
     field_plan plan;
+    warning_list warnings;
 } reading;
 
 /* Opens the body and reads its head. The plan is left empty. */

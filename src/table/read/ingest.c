@@ -94,5 +94,6 @@ err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, ta
                                                           : "Send at least one object.");
     if (dictionary_count(in.census.names) == 0)
         return err_set(err, ERR_INVALID, "The rows have no columns. Give each object at least one key.");
-    return census_summarize(&in.census, a, out, err);
+    TRY(census_summarize(&in.census, a, out, err));
+    return warnings_report(&in.reading.warnings, out->description, err);
 }
