@@ -42,12 +42,16 @@ static void release_spool(void *body)
 
 static err_code make_request(span text, read_setup setup, arena *a, read_request *out, err_info *err)
 {
-    static const read_limits generous = {100000000, "--max-rows", 4096, MIB(1)};
+    static const read_limits generous = {100000000, "--max-rows", 4096, MIB(1), GIB(8), "--max-upload-size"};
     spool *body = arena_adopt(a, arena_zeroed(a, 1, sizeof *body), release_spool);
     team *t = setup.threads > 1 ? team_in(a, setup.threads) : NULL;
     if (!body || (setup.threads > 1 && !t))
         return err_nomem(err);
-    *out = (read_request){body, setup.limits.rows > 0 ? setup.limits : generous, t, setup.block_bytes};
+    *out = (read_request){.body = body,
+                          .options = setup.options,
+                          .limits = setup.limits.rows > 0 ? setup.limits : generous,
+                          .team = t,
+                          .block_bytes = setup.block_bytes};
     if (setup.is_on_disk) {
         body->directory = test_directory();
         TRY(spool_expect(body, GIB(1), err));

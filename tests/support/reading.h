@@ -6,6 +6,7 @@
 
 /* Zeroed: generous limits, one thread and the default blocks. */
 typedef struct {
+    read_options options;
     read_limits limits;
     size_t threads, block_bytes;
     bool is_on_disk;
