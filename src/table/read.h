@@ -72,6 +72,7 @@ typedef struct {
     size_t rows;
     const table *schema;
     json_t *description; /* {"rows", "columns": [{"name", "type", "missing", ...}], "warnings"}. */
+    span profile;        /* For profile_load. */
 } table_summary;
 
 /* Reads a body of any size in bounded memory, with types that fit every row. No rows is ERR_INVALID. */

@@ -363,6 +363,14 @@ bool column_is_missing(const column *c, size_t row)
     }
 }
 
+bool column_is_empty(const column *c)
+{
+    size_t row = 0;
+    while (row < c->rows && column_is_missing(c, row))
+        row++;
+    return row == c->rows;
+}
+
 double column_number(const column *c, size_t row)
 {
     switch (c->type) {

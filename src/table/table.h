@@ -136,6 +136,9 @@ size_t column_value_size(column_type type);
 
 bool column_is_missing(const column *c, size_t row);
 
+/* Whether every value is missing. */
+bool column_is_empty(const column *c);
+
 /* An integer, number, float, boolean or datetime as a double; NaN where missing. */
 double column_number(const column *c, size_t row);
 

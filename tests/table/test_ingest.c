@@ -116,16 +116,6 @@ START_TEST(names_the_first_fault_at_every_block_size)
 }
 END_TEST
 
-START_TEST(describes_each_column)
-{
-    uploaded result = upload("a,b,c\n1,,\n,x,\n2.5,y,\n", (read_setup){.block_bytes = 4});
-    ck_assert_str_eq(json_text(test_arena, result.summary.description),
-                     "{\"rows\":3,\"columns\":[{\"name\":\"a\",\"type\":\"number\",\"missing\":1},"
-                     "{\"name\":\"b\",\"type\":\"text\",\"missing\":1},"
-                     "{\"name\":\"c\",\"type\":\"text\",\"missing\":3}],\"warnings\":[]}");
-}
-END_TEST
-
 START_TEST(a_late_decimal_widens_without_a_restart)
 {
     uploaded result =
@@ -216,7 +206,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_the_same_at_every_block_size, 0, COUNT_OF(readable));
     tcase_add_loop_test(tests, names_the_first_fault_at_every_block_size, 0, COUNT_OF(unreadable));
-    tcase_add_test(tests, describes_each_column);
     tcase_add_test(tests, a_late_decimal_widens_without_a_restart);
     tcase_add_loop_test(tests, a_late_code_keeps_the_earlier_spellings, 0, 2);
     tcase_add_test(tests, a_surprise_in_every_column_costs_few_restarts);

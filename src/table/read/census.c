@@ -22,16 +22,14 @@ static err_code find_column(census *c, const char *name, const read_limits *limi
     if (count == c->capacity) {
         c->capacity = size_max(16, 2 * count);
         c->evidence = arena_resize(c->arena, c->evidence, count, c->capacity, sizeof(evidence));
-        c->profiles = arena_resize(c->arena, c->profiles, count, c->capacity, sizeof(profile));
-        if (!c->evidence || !c->profiles)
+        if (!c->evidence)
             return err_nomem(err);
     }
     c->evidence[count] = (evidence){0};
-    c->profiles[count] = (profile){0};
     return ERR_OK;
 }
 
-err_code census_add(census *c, const field_set *fields, const profile *profiles, err_info *err)
+err_code census_add(census *c, const field_set *fields, err_info *err)
 {
     for (size_t i = 0; i < fields->count; i++) {
         const field *f = fields->items[i];
@@ -41,8 +39,6 @@ err_code census_add(census *c, const field_set *fields, const profile *profiles,
         evidence_merge(all, &f->evidence);
         if (!evidence_upholds(all, &before) || !evidence_upholds(all, &f->evidence))
             c->is_overturned = true;
-        if (profiles)
-            profile_merge(&c->profiles[index], &profiles[i]);
     }
     c->rows += fields->rows;
     return ERR_OK;
@@ -53,20 +49,24 @@ field_plan census_plan(const census *c)
     return (field_plan){.known = c->names, .evidence = c->evidence};
 }
 
-err_code census_summarize(const census *c, arena *a, table_summary *out, err_info *err)
+err_code census_summarize(const census *c, const profile *values, arena *a, table_summary *out, err_info *err)
 {
     table *schema = table_new(a, 0);
     json_t *description =
         json_in(a, json_pack("{s:I, s:[], s:[]}", "rows", (json_int_t)c->rows, "columns", "warnings"));
     if (!schema || !description)
         return err_nomem(err);
-    json_t *entries = json_object_get(description, "columns");
     for (size_t i = 0; i < dictionary_count(c->names); i++) {
         const char *name = arena_string(a, dictionary_key(c->names, i));
         const column *added = name ? table_add(schema, name, evidence_type(&c->evidence[i])) : NULL;
-        if (!added || json_array_append_new(entries, profile_describe(&c->profiles[i], added, c->rows)) != 0)
+        if (!added)
             return err_nomem(err);
     }
+    json_t *entries;
+    TRY(profile_describe(values, schema, c->rows, a, &entries, err));
+    if (json_object_set(description, "columns", entries) != 0)
+        return err_nomem(err);
     *out = (table_summary){.rows = c->rows, .schema = schema, .description = description};
+    TRY(profile_save(values, a, &out->profile, err));
     return arena_status(a, err);
 }

@@ -9,34 +9,55 @@ typedef struct {
     reading reading;
     chunk_sink sink;
     census census;
+    profile *profile;
+    arena *profile_arena;
     size_t wasted_bytes; /* Read by passes that were given up. */
 } ingest;
 
-/* Profiles and encodes a block. A column with no values is left out, since its type says nothing. */
+/* Fewer rows than this are added to the upload's profile for less than it costs to merge one of their own. */
+enum { ROWS_WORTH_A_PROFILE = 4096 };
+
+typedef struct {
+    table filled;     /* The columns that have values: the type of any other says nothing. */
+    profile *profile; /* Or NULL. */
+} prepared_block;
+
 static err_code encode_block(const void *context, parcel *p, err_info *err)
 {
     (void)context;
     const field_set *fields = &p->block.fields;
-    profile *profiles = arena_array(p->block.arena, fields->count, sizeof *profiles);
-    column **columns = arena_array(p->block.arena, fields->count, sizeof(column *));
-    if (!profiles || !columns)
+    arena *a = p->block.arena;
+    prepared_block *b = arena_zeroed(a, 1, sizeof *b);
+    column **columns = arena_array(a, fields->count, sizeof(column *));
+    if (!b || !columns)
         return err_nomem(err);
-    table filled = {.arena = p->block.arena, .rows = fields->rows, .columns = columns};
+    b->filled = (table){.arena = a, .rows = fields->rows, .columns = columns};
     for (size_t i = 0; i < fields->count; i++) {
-        profiles[i] = profile_of(&fields->items[i]->column);
-        if (profiles[i].present > 0)
-            columns[filled.column_count++] = &fields->items[i]->column;
+        if (!column_is_empty(&fields->items[i]->column))
+            columns[b->filled.column_count++] = &fields->items[i]->column;
     }
-    p->prepared = profiles;
-    return table_encode(&filled, 0, filled.rows, &p->bytes, err);
+    if (fields->rows >= ROWS_WORTH_A_PROFILE) {
+        b->profile = profile_new(a);
+        TRY(b->profile ? profile_add(b->profile, &b->filled, err) : err_nomem(err));
+    }
+    p->prepared = b;
+    return table_encode(&b->filled, 0, b->filled.rows, &p->bytes, err);
+}
+
+static err_code profile_block(ingest *in, const prepared_block *b, err_info *err)
+{
+    return b->profile ? profile_merge(in->profile, b->profile, err)
+                      : profile_add(in->profile, &b->filled, err);
 }
 
 static err_code store_block(void *context, const parcel *p, bool *stop, err_info *err)
 {
     ingest *in = context;
-    TRY(census_add(&in->census, &p->block.fields, p->prepared, err));
-    if (!in->census.is_overturned)
+    TRY(census_add(&in->census, &p->block.fields, err));
+    if (!in->census.is_overturned) {
+        TRY(profile_block(in, p->prepared, err));
         return in->sink.put(in->sink.context, buffer_span(&p->bytes), p->block.fields.rows, err);
+    }
 
     /* Starting over at once is cheapest, but column after column could force it. Once that has cost as much
      * as the text, the pass goes on for the evidence alone, and the next is then sure to be the last. */
@@ -61,7 +82,7 @@ static err_code sample_types(ingest *in, err_info *err)
     else if (block_read(r, first, first + size_groups(block_bytes, 4), &sample, err) != ERR_OK)
         rc = block_locate(r, &sample, 0, err);
     else
-        rc = census_add(&in->census, &sample.fields, NULL, err);
+        rc = census_add(&in->census, &sample.fields, err);
     arena_free(sample.arena);
     buffer_destroy(&scratch);
     return rc;
@@ -73,6 +94,11 @@ static err_code run_pass(ingest *in, arena *a, err_info *err)
     census earlier = in->census;
     in->reading.plan = census_plan(&earlier);
     TRY(census_init(&in->census, a, err));
+    arena_free(in->profile_arena);
+    in->profile_arena = arena_child(a);
+    in->profile = in->profile_arena ? profile_new(in->profile_arena) : NULL;
+    if (!in->profile)
+        return err_nomem(err);
     return pipeline_run(&in->reading, (block_consumer){in, encode_block, store_block}, err);
 }
 
@@ -94,6 +120,7 @@ err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, ta
                                                           : "Send at least one object.");
     if (dictionary_count(in.census.names) == 0)
         return err_set(err, ERR_INVALID, "The rows have no columns. Give each object at least one key.");
-    TRY(census_summarize(&in.census, a, out, err));
+    TRY(census_summarize(&in.census, in.profile, a, out, err));
+    arena_free(in.profile_arena);
     return warnings_report(&in.reading.warnings, out->description, err);
 }
