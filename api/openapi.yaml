@@ -591,15 +591,42 @@ components:
         warnings: {$ref: "#/components/schemas/Warnings"}
     Column:
       type: object
-      required: [name, type, missing, distinct]
+      required: [name, type, missing, distinct, distinct_exact]
       properties:
         name: {type: string}
         type: {type: string, enum: [integer, number, boolean, text, datetime]}
         missing: {type: integer}
         distinct: {type: integer}
-        min: {}
-        max: {}
-        mean: {}
+        distinct_exact:
+          type: boolean
+          description: If false, `distinct`, `quartiles` and the counts of `commonest` are estimates.
+        min: {$ref: "#/components/schemas/ColumnPoint"}
+        max: {$ref: "#/components/schemas/ColumnPoint"}
+        mean: {$ref: "#/components/schemas/ColumnPoint"}
+        deviation:
+          type: [number, "null"]
+          description: The sample standard deviation, in seconds for datetimes. Null for a single value.
+        quartiles: {type: array, minItems: 3, maxItems: 3, items: {$ref: "#/components/schemas/ColumnPoint"}}
+        histogram:
+          type: object
+          description: Bin i holds the values from edge i up to edge i + 1, which only the last bin includes.
+          required: [edges, counts]
+          properties:
+            edges: {type: array, items: {$ref: "#/components/schemas/ColumnPoint"}}
+            counts: {type: array, items: {type: integer}}
+        commonest:
+          type: array
+          description: For text, booleans and integers with at most 100 different values.
+          maxItems: 10
+          items:
+            type: object
+            required: [value, count]
+            properties:
+              value: {type: [string, boolean, integer]}
+              count: {type: integer}
+    ColumnPoint:
+      type: [number, string]
+      description: A number, or an RFC 3339 time in a column of datetimes. Text and booleans have none.
     JobSpec:
       type: object
       required: [model, dataset, algorithm]
