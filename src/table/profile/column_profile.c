@@ -36,6 +36,7 @@ static size_t gather_keys(const column *c, size_t first, uint64_t keys[BATCH])
 {
     size_t end = size_min(c->rows, first + BATCH), count = 0;
     if (c->type == COLUMN_NUMBER) {
+#pragma GCC unroll 4
         for (const double *value = c->numbers + first, *stop = c->numbers + end; value < stop; value++) {
             keys[count] = number_key(*value);
             count += !isnan(*value);
@@ -81,6 +82,7 @@ static void sketch_keys(column_profile *p, const uint64_t *keys, const uint64_t 
     double numbers[BATCH];
     if (type == COLUMN_NUMBER) {
         memcpy(numbers, keys, count * sizeof *keys);
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             distinct_add(&untallied, hash_mix(keys[i]));
     } else {

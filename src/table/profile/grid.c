@@ -15,12 +15,13 @@ static const double durations[] = {
     864e8, 864e9, 864e10, 864e11, 864e12, 864e13, 864e14,                  /* 1 day and up. */
 };
 
-/* The double nearest to `index` widths, so an edge is the same number at every level that has it. */
+/* The double nearest to `index` widths, so an edge is the same number at every level that has it.
+ * The outermost may be infinite. */
 static double edge_at(const grid *g, int64_t index)
 {
     if (g->is_time)
         return (double)index * durations[g->level];
-    double size = fmin(number_from_decimal((uint64_t)(index < 0 ? -index : index), g->level), DBL_MAX);
+    double size = number_from_decimal((uint64_t)(index < 0 ? -index : index), g->level);
     return index < 0 ? -size : size;
 }
 
@@ -29,7 +30,7 @@ static int64_t index_of(const grid *g, double value)
     int64_t index = (int64_t)floor(value / edge_at(g, 1));
     if (value < edge_at(g, index))
         return index - 1;
-    return value < DBL_MAX && value >= edge_at(g, index + 1) ? index + 1 : index;
+    return value >= edge_at(g, index + 1) ? index + 1 : index;
 }
 
 static int64_t divide_down(int64_t dividend, int64_t divisor)
@@ -96,16 +97,24 @@ void grid_cover(grid *g, double min, double max)
         lay_out(g, g->level, min, max);
 }
 
+/* The nearest edge is sure in spite of rounding, and a comparison tells the side. */
+static inline int64_t bin_of(const grid *g, double value, double bins_per_unit, double origin)
+{
+    int64_t edge = (int64_t)(value * bins_per_unit - origin);
+    return edge - (value < g->edges[edge]);
+}
+
 void grid_add(grid *g, const double *values, const uint64_t *weights, size_t count)
 {
-    double bins_per_unit = 1 / edge_at(g, 1), first = (double)g->first;
-    int64_t last = (int64_t)g->bins - 1;
-    for (size_t i = 0; i < count; i++) {
-        /* The nearest edge is sure in spite of rounding, and a comparison tells the side. */
-        int64_t edge = (int64_t)(values[i] * bins_per_unit - first + 0.5);
-        edge = edge < last ? edge : last;
-        g->counts[edge - (values[i] < g->edges[edge])] += weights ? weights[i] : 1;
+    double bins_per_unit = 1 / edge_at(g, 1), origin = (double)g->first - 0.5;
+    if (weights) {
+        for (size_t i = 0; i < count; i++)
+            g->counts[bin_of(g, values[i], bins_per_unit, origin)] += weights[i];
+        return;
     }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        g->counts[bin_of(g, values[i], bins_per_unit, origin)]++;
 }
 
 void grid_merge(grid *g, const grid *more, double min, double max)
@@ -136,7 +145,7 @@ void grid_histogram(const grid *g, double max, histogram *out)
         out->counts[out->bins - 1] += g->counts[i];
     }
     for (size_t i = 0; i <= out->bins; i++)
-        out->edges[i] = edge_at(g, (first + (int64_t)i) * factor);
+        out->edges[i] = fmin(fmax(edge_at(g, (first + (int64_t)i) * factor), -DBL_MAX), DBL_MAX);
 
     /* A last bin for the maximum alone joins the one before, unless each whole number has its own. */
     bool is_one_each = !g->is_time && g->level == 0 && factor == 1;

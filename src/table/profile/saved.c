@@ -136,7 +136,7 @@ static void unpack_distribution(unpacker *in, uint64_t present, distribution *d)
     for (size_t i = 0; i < d->sample.count; i++)
         unpack_word(in, &d->sample.values[i]);
     in->failed |= !grid_restore(&d->grid) || !(d->grid.edges[0] <= d->moments.min) ||
-                  !(d->moments.min <= d->moments.max) || d->moments.max > d->grid.edges[d->grid.bins];
+                  !(d->moments.min <= d->moments.max) || !(d->moments.max < d->grid.edges[d->grid.bins]);
 }
 
 static void unpack_sketches(unpacker *in, column_profile *p)
