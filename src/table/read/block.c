@@ -150,7 +150,7 @@ static err_code read_rows(block_reader *r, const char *first, size_t limit, err_
                          .err = err};
     size_t batch_rows = size_min(r->view.size / 256 + 1, BATCH_ROWS_MAX);
     TRY(fields_init(&b->fields, &r->reading->plan, limits, batch_rows, b->arena, err));
-    r->json = (json_reader){.form = l->form, .fields = &b->fields};
+    r->json = (json_reader){.form = l->form, .has_features = l->has_features, .fields = &b->fields};
     if (l->form == FORM_CSV) {
         TRY(csv_reader_init(&r->csv, &l->csv, &b->fields, err));
         csv_skip_empty_lines(&r->cursor);

@@ -2,106 +2,154 @@
  * `, "age": `, are remembered, and one comparison then stands in for reading the key and looking it up. */
 #include "table/read/json_rows.h"
 
+#include "table/read/geojson.h"
+#include "table/read/json_names.h"
 #include "table/read/json_value.h"
 
 struct member_lead {
-    span text;    /* From the row's brace, or from the end of the value before. */
-    field *field; /* NULL for a key that is ignored. */
+    span text;    /* From the object's brace, or from the end of the value before. */
+    field *field; /* NULL for a key that is ignored, and for an object. */
+    span name;
+    bool is_object;
+    lead_list inner; /* Of that object's members. */
 };
 
-static err_code remember_lead(json_reader *r, size_t position, member_lead lead, err_info *err)
+/* An object that is being read. */
+typedef struct {
+    span name; /* Its members' columns start with it. `data` is NULL for the row itself. */
+    size_t depth, row;
+    lead_list *leads; /* NULL if they are not worth keeping. */
+} object_place;
+
+/* Moves `*lead` into the list, where the next row will look for it. */
+static err_code remember_lead(arena *a, lead_list *list, size_t position, member_lead **lead, err_info *err)
 {
-    if (position == r->lead_capacity) {
-        size_t capacity = size_max(16, 2 * position);
-        member_lead *leads = arena_resize(r->fields->arena, r->leads, position, capacity, sizeof *leads);
-        if (!leads)
+    if (position == list->capacity) {
+        size_t capacity = size_max(8, 2 * position);
+        member_lead *items = arena_resize(a, list->items, position, capacity, sizeof *items);
+        if (!items)
             return err_nomem(err);
-        r->leads = leads;
-        r->lead_capacity = capacity;
+        list->items = items;
+        list->capacity = capacity;
     }
-    r->leads[position] = lead;
-    r->lead_count = size_max(r->lead_count, position + 1);
+    member_lead *kept = &list->items[position];
+    lead_list room = position < list->count ? kept->inner : (lead_list){0};
+    *kept = **lead;
+    kept->inner = (lead_list){.items = room.items, .capacity = room.capacity};
+    list->count = size_max(list->count, position + 1);
+    *lead = kept;
     return ERR_OK;
 }
 
-/* Reads up to the value at `position` in the object, or past the closing brace. */
-static err_code read_lead(json_reader *r, cursor *c, size_t position, field **out, bool *is_closed)
+static err_code refuse_nested(const field *f, err_info *err)
+{
+    return err_column(err, f->column.name, "'%s' must be a single value, not an object or a list.",
+                      f->column.name);
+}
+
+/* Reads up to the value at `position` in the object and fills in `*lead`, which may move. Past the closing
+ * brace, it becomes NULL. */
+static err_code read_lead(json_reader *r, cursor *c, const object_place *in, size_t position,
+                          member_lead **lead)
 {
     const char *start = c->at;
-    if (position > 0) {
-        TRY(json_read_comma(c, '}', is_closed));
-    } else {
-        c->at++;
-        *is_closed = json_next(c) == '}';
-        c->at += *is_closed;
-    }
-    if (*is_closed)
+    bool is_closed;
+    TRY(json_read_member_start(c, position, &is_closed));
+    if (is_closed) {
+        *lead = NULL;
         return ERR_OK;
+    }
     if (position == c->limits->columns)
         return refuse_many_columns(c->limits, c->err);
 
-    span key;
-    TRY(json_read_key(c, &key));
-    TRY(fields_find(r->fields, key, out, c->err));
-    /* A lone row has no use for leads. */
-    if (!r->has_read_row || position > r->lead_count)
-        return ERR_OK;
-    return remember_lead(r, position, (member_lead){{start, (size_t)(c->at - start)}, *out}, c->err);
+    span name;
+    TRY(json_read_key(c, &name));
+    if (c->at == c->end)
+        return cursor_cut(c);
+    if (in->name.data)
+        TRY(json_join_names(c, in->name, name, &name));
+    else if (r->has_features)
+        TRY(geojson_name_property(c, name, &name));
+
+    member_lead *found = *lead;
+    *found =
+        (member_lead){.text = {start, (size_t)(c->at - start)}, .name = name, .is_object = *c->at == '{'};
+    if (!found->is_object || r->fields->plan->binding)
+        TRY(fields_find(r->fields, name, &found->field, c->err));
+    if (found->is_object && found->field)
+        return refuse_nested(found->field, c->err);
+    return in->leads ? remember_lead(r->fields->arena, in->leads, position, lead, c->err) : ERR_OK;
 }
 
-static err_code read_other_value(const json_reader *r, cursor *c, const field *f, span *out)
+static err_code read_other_value(json_reader *r, cursor *c, const member_lead *lead, size_t row, span *out)
 {
     char first = json_next(c);
-    if (f && r->fields->plan->binding && (first == '{' || first == '['))
-        return err_column(c->err, f->column.name, "'%s' must be a single value, not an object or a list.",
-                          f->column.name);
-    return json_read_value(c, out);
+    if (first == '[' && lead->field && r->fields->plan->binding)
+        return refuse_nested(lead->field, c->err);
+    TRY(json_read_value(c, out));
+    if (first == 'n' && !lead->field)
+        json_blank_members(r, lead->name, row);
+    return ERR_OK;
 }
 
 static inline bool lead_matches(const member_lead *lead, const char *at, const char *end)
 {
-    return (size_t)(end - at) > lead->text.size && scan_equal(at, lead->text.data, lead->text.size);
+    size_t size = lead->text.size;
+    return (size_t)(end - at) > size && scan_equal(at, lead->text.data, size) &&
+           (at[size] == '{') == lead->is_object && (unsigned char)at[size] > ' ';
 }
 
-static err_code read_object(json_reader *r, cursor *c, size_t row)
+static err_code read_object(json_reader *r, cursor *c, const object_place *in)
 {
+    if (in->depth == JSON_DEEPEST_NESTING)
+        return json_refuse_depth(c);
     const char *at = c->at, *end = c->end; /* Kept out of `c`, so that they stay in registers. */
+    size_t row = in->row, known = in->leads ? in->leads->count : 0;
     for (size_t position = 0;; position++) {
-        field *f;
-        if (position < r->lead_count && lead_matches(&r->leads[position], at, end)) {
-            f = r->leads[position].field;
-            at += r->leads[position].text.size;
+        member_lead fresh, *lead;
+        if (position < known && lead_matches(&in->leads->items[position], at, end)) {
+            lead = &in->leads->items[position];
+            at += lead->text.size;
         } else {
-            field *found = NULL;
-            bool is_closed;
+            member_lead *found = &fresh;
             c->at = at;
-            TRY(read_lead(r, c, position, &found, &is_closed));
-            if (is_closed)
+            TRY(read_lead(r, c, in, position, &found));
+            if (!found)
                 return ERR_OK;
-            f = found;
+            lead = found;
             at = c->at;
         }
 
-        span *cell = f ? &f->cells[row] : r->fields->ignored;
-        if (f && cell->data) {
+        span *cell = lead->field ? &lead->field->cells[row] : r->fields->ignored;
+        if (lead->field && cell->data) {
             c->at = at;
-            return err_column(c->err, f->column.name, "The row gives '%s' twice.", f->column.name);
+            return json_refuse_repeat(lead->field, c->err);
         }
         size_t size = json_plain_number_size(at);
         if (size > 0 && size < (size_t)(end - at)) {
             *cell = (span){at, size};
             at += size;
-        } else {
-            c->at = at;
-            TRY(read_other_value(r, c, f, cell));
-            at = c->at;
+            continue;
         }
+        c->at = at;
+        if (lead->is_object)
+            TRY(read_object(
+                r, c, &(object_place){lead->name, in->depth + 1, row, in->leads ? &lead->inner : NULL}));
+        else
+            TRY(read_other_value(r, c, lead, row, cell));
+        at = c->at;
     }
+}
+
+err_code json_read_members(json_reader *r, cursor *c, size_t row)
+{
+    /* A lone row has no use for leads. */
+    return read_object(r, c, &(object_place){.row = row, .leads = r->has_read_row ? &r->leads : NULL});
 }
 
 err_code json_read_row(json_reader *r, cursor *c, size_t row)
 {
-    TRY(read_object(r, c, row));
+    TRY(r->has_features ? geojson_read_feature(r, c, row) : json_read_members(r, c, row));
     r->has_read_row = true;
     return json_read_separator(c, r->form);
 }

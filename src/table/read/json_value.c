@@ -2,7 +2,7 @@
 
 #include <utf8proc.h>
 
-enum { DEEPEST_NESTING = 64, UNIT_ESCAPE_BYTES = 6 };
+enum { UNIT_ESCAPE_BYTES = 6 };
 
 /* The UTF-16 unit that a \uXXXX at `at` stands for, or -1. */
 static int32_t read_unit(const char *at, const char *end)
@@ -144,10 +144,15 @@ static err_code read_scalar(cursor *c, span *out)
     return ERR_OK;
 }
 
+err_code json_refuse_depth(cursor *c)
+{
+    return cursor_fail(c, c->at, "The JSON is nested too deeply. Send flatter rows.");
+}
+
 /* Checks an object or an array, with a stack of the brackets that are still to close. */
 static err_code skip_nested(cursor *c)
 {
-    char closing[DEEPEST_NESTING];
+    char closing[JSON_DEEPEST_NESTING];
     size_t depth = 0;
     do {
         span ignored;
@@ -155,8 +160,8 @@ static err_code skip_nested(cursor *c)
             TRY(json_read_key(c, &ignored));
         char first = json_next(c);
         if (first == '{' || first == '[') {
-            if (depth == DEEPEST_NESTING)
-                return cursor_fail(c, c->at, "The JSON is nested too deeply.");
+            if (depth == JSON_DEEPEST_NESTING)
+                return json_refuse_depth(c);
             closing[depth++] = first == '{' ? '}' : ']';
             c->at++;
             if (json_next(c) != closing[depth - 1])

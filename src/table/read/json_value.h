@@ -5,6 +5,8 @@
 #include "table/read/cursor.h"
 #include "table/read/scan.h"
 
+enum { JSON_DEEPEST_NESTING = 64 };
+
 static inline bool json_is_space(char c)
 {
     return c == ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -56,5 +58,19 @@ MUST_CHECK err_code json_read_value(cursor *c, span *out);
 
 /* What follows a value inside an object or an array: a comma, or the `closing` bracket. */
 MUST_CHECK err_code json_read_comma(cursor *c, char closing, bool *is_closed);
+
+/* Reads what comes before the key of an object's member at `position`: the opening brace or a comma. If there
+ * is no such member, it reads past the closing brace. */
+MUST_CHECK static inline err_code json_read_member_start(cursor *c, size_t position, bool *is_closed)
+{
+    if (position > 0)
+        return json_read_comma(c, '}', is_closed);
+    c->at++;
+    *is_closed = json_next(c) == '}';
+    c->at += *is_closed;
+    return ERR_OK;
+}
+
+err_code json_refuse_depth(cursor *c);
 
 #endif

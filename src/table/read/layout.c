@@ -18,7 +18,7 @@ static err_code read_head(cursor *c, layout *out)
                           : cursor_cut(c);
     if (looks_like_json(c, first)) {
         c->at = first;
-        return json_read_opening(c, &out->form);
+        return json_read_opening(c, out);
     }
     out->form = FORM_CSV;
     return csv_read_dialect(c, &out->csv);

@@ -8,7 +8,7 @@
 typedef enum {
     FORM_CSV,
     FORM_JSON_ARRAY,   /* [{...}, {...}] */
-    FORM_JSON_WRAPPED, /* {"rows": [{...}, {...}]} */
+    FORM_JSON_WRAPPED, /* {"rows": [{...}, {...}]}, or a FeatureCollection. */
     FORM_JSON_LINES,   /* Objects one after another, or just one. */
 } text_form;
 
@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     text_form form;
+    bool has_features; /* The rows are GeoJSON Features. */
     size_t first_row; /* An offset in the text; its size if there are no rows. */
     csv_dialect csv;
 } layout;
@@ -30,7 +31,7 @@ MUST_CHECK err_code layout_detect(const source *text, const read_limits *limits,
 
 /* Each reads what comes before the rows, and leaves the cursor at the first. */
 MUST_CHECK err_code csv_read_dialect(cursor *c, csv_dialect *out);
-MUST_CHECK err_code json_read_opening(cursor *c, text_form *out);
+MUST_CHECK err_code json_read_opening(cursor *c, layout *out);
 
 /* Reads what follows a row's object, up to the next row or the end of the text. */
 MUST_CHECK err_code json_read_separator(cursor *c, text_form form);
