@@ -26,6 +26,7 @@ typedef struct {
 err_code reading_open(const read_request *request, arena *a, reading *out, err_info *err)
 {
     out->request = request;
+    out->layout = (layout){0};
     out->plan = (field_plan){0};
     out->warnings = (warning_list){.arena = a};
     TRY(source_open(request->body, &out->text, err));

@@ -1,6 +1,7 @@
 #include "table/read/census.h"
 
 #include "table/read/cursor.h"
+#include "table/read/json_names.h"
 
 err_code census_init(census *c, arena *a, err_info *err)
 {
@@ -49,6 +50,18 @@ field_plan census_plan(const census *c)
     return (field_plan){.known = c->names, .evidence = c->evidence};
 }
 
+/* A key that is an object wherever it is not null has its members for columns, and needs none of its own. */
+static bool is_null_object(const census *c, size_t index)
+{
+    if (!c->is_json || !evidence_is_empty(&c->evidence[index]))
+        return false;
+    for (size_t i = 0; i < dictionary_count(c->names); i++) {
+        if (json_is_within(dictionary_key(c->names, i), dictionary_key(c->names, index)))
+            return true;
+    }
+    return false;
+}
+
 err_code census_summarize(const census *c, const profile *values, arena *a, table_summary *out, err_info *err)
 {
     table *schema = table_new(a, 0);
@@ -57,6 +70,8 @@ err_code census_summarize(const census *c, const profile *values, arena *a, tabl
     if (!schema || !description)
         return err_nomem(err);
     for (size_t i = 0; i < dictionary_count(c->names); i++) {
+        if (is_null_object(c, i))
+            continue;
         const char *name = arena_string(a, dictionary_key(c->names, i));
         const column *added = name ? table_add(schema, name, evidence_type(&c->evidence[i])) : NULL;
         if (!added)

@@ -11,6 +11,7 @@ typedef struct {
     dictionary *names; /* Numbers the columns, in the order in which the text names them. */
     evidence *evidence;
     size_t capacity;
+    bool is_json;
     bool is_overturned; /* Some block was converted to a type that the rest of the evidence rules out. */
 } census;
 

@@ -120,6 +120,7 @@ err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, ta
                                                           : "Send at least one object.");
     if (dictionary_count(in.census.names) == 0)
         return err_set(err, ERR_INVALID, "The rows have no columns. Give each object at least one key.");
+    in.census.is_json = in.reading.layout.form != FORM_CSV;
     TRY(census_summarize(&in.census, in.profile, a, out, err));
     arena_free(in.profile_arena);
     return warnings_report(&in.reading.warnings, out->description, err);
