@@ -44,13 +44,19 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 # ONLY holds starts of paths: make test ONLY='tests/base tests/api/test_jobs'.
 TEST_RUNS := $(addsuffix .run,$(filter $(patsubst %,$(BUILD)/%%,$(or $(ONLY),tests)),$(TESTS)))
 
+FUZZ_SECONDS ?= 60
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_RUNS := $(patsubst tests/fuzz/fuzz_%.c,%.fuzz,$(wildcard tests/fuzz/fuzz_$(or $(ONLY),*).c))
+
 C_FILES = $(shell find $(wildcard src tests) -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!.*sh$$' scripts)
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './build/*')
 FILES ?= $(C_FILES)
 TIDY_RUNS := $(addsuffix .tidy,$(filter %.c,$(FILES)))
 
-.PHONY: all run test install lint tidy format bench clean $(TEST_RUNS) $(TIDY_RUNS)
+.PHONY: all run test install lint tidy format bench fuzz clean $(FUZZ_RUNS) $(TEST_RUNS) $(TIDY_RUNS)
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -93,11 +99,21 @@ bench: all
 	scripts/require bench
 	scripts/bench --binary $(BUILD)/kindred --only '$(ONLY)' $(BENCH_FLAGS)
 
+fuzz:
+	$(if $(FUZZ_RUNS),,$(error No fuzzer is named $(ONLY)))
+	scripts/require build test fuzz
+	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_RUNS)
+
 clean:
 	rm -rf $(BUILD)
 
 $(TEST_RUNS): %.run: %
 	$<
+
+$(FUZZ_RUNS): %.fuzz: $(BUILD)/tests/fuzz/fuzz_%
+	mkdir -p $(BUILD)/corpus/$*
+	$< -dict=tests/fuzz/$*.dict -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -len_control=20 -timeout=10 \
+	    -verbosity=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$*
 
 # Without carets, clang leaves out its count of the warnings that it hid in system headers.
 $(TIDY_RUNS): %.tidy:
@@ -143,5 +159,8 @@ $(BUILD)/libsupport.a: $(TEST_SUPPORT)
 
 $(TESTS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libkindred.a
 	$(LINK) $^ $(TEST_LDLIBS) $(LDLIBS) -o $@
+
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/reader.o $(BUILD)/libkindred.a
+	$(LINK) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
