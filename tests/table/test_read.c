@@ -36,6 +36,7 @@ static const struct {
      "id:integer|" FEATURES "|1|a\n7|2|b\n"},
     {"[]", FEATURES},
     {"Age,plan\n", FEATURES},
+    {"id,Age,plan\n", FEATURES},
 };
 
 START_TEST(binds_by_name_at_every_block_size)

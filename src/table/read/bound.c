@@ -39,7 +39,7 @@ static err_code gather_table(const field_set *fields, arena *a, table **out, err
     table *t = table_new(a, fields->rows);
     for (size_t i = 0; i < fields->count; i++) {
         column *c = &fields->items[i]->column;
-        if (c->optional && fields->items[i]->mentions == 0)
+        if (c->optional && (fields->items[i]->mentions == 0 || fields->rows == 0))
             continue;
         if (fields->rows == 0)
             TRY(convert_reserve(a, c, 0, 0, err));
