@@ -56,6 +56,21 @@ START_TEST(reads_nested_rows_and_points)
     }
 }
 
+/* The reader sees 64 KiB past its block at first. White space moves that edge through each byte of the text.
+ */
+START_TEST(reads_the_same_wherever_a_view_ends)
+{
+    const char *text = json(readable[_i].name), *rest = strchr(text, '{') + 1;
+    for (size_t shown = 0; shown <= strlen(text) + 64; shown++) {
+        arena *a = arena_child(test_arena);
+        char *padded =
+            arena_printf(a, "%.*s%*s%s", (int)(rest - text), text, (int)(KIB(64) + 64 - shown), "", rest);
+        assert_ok(upload_text(span_of(padded), (read_setup){.block_bytes = 64}, a, &result, &test_error));
+        ck_assert_str_eq(spell_table(result.rows), readable[_i].value);
+        arena_free(a);
+    }
+}
+
 static const name_value invalid[] = {
     {"{'a':{'b':1},'a.b':2}", "'a.b' twice"},
     {"{'type':'FeatureCollection','features':[]}", "no rows"},
@@ -169,6 +184,7 @@ START_TEST(survives_a_lack_of_memory)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_nested_rows_and_points, 0, COUNT_OF(readable));
+    tcase_add_loop_test(tests, reads_the_same_wherever_a_view_ends, 0, COUNT_OF(readable));
     tcase_add_loop_test(tests, names_what_cannot_be_a_row, 0, COUNT_OF(invalid));
     tcase_add_test(tests, refuses_deep_nesting_and_long_paths);
     tcase_add_test(tests, reads_the_same_forms_by_a_schema);

@@ -111,6 +111,7 @@ static err_code read_object(json_reader *r, cursor *c, const object_place *in)
             lead = &in->leads->items[position];
             at += lead->text.size;
         } else {
+            fresh = (member_lead){0};
             member_lead *found = &fresh;
             c->at = at;
             TRY(read_lead(r, c, in, position, &found));
