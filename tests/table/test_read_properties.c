@@ -36,7 +36,7 @@ static table *random_table(rng *r)
 /* Quotes only what needs it, which leaves stray quotes inside other cells. */
 static void write_csv_cell(span cell, buffer *out)
 {
-    bool is_quoted = strpbrk(arena_string(test_arena, cell), ",\r\n") != NULL;
+    bool is_quoted = strpbrk(arena_string(test_arena, cell), ",\r\n") || text_trim(cell).size < cell.size;
     buffer_append(out, "\"", is_quoted);
     for (size_t i = 0; i < cell.size; i++) {
         buffer_append_char(out, cell.data[i]);

@@ -23,14 +23,17 @@ typedef struct {
     const char *row_starts[BATCH_ROWS_MAX + 1]; /* Of the batch. */
 } block_reader;
 
-err_code reading_open(const read_request *request, arena *a, reading *out, err_info *err)
+err_code reading_open(const read_request *request, const table_binding *binding, arena *a, reading *out,
+                      err_info *err)
 {
     out->request = request;
     out->layout = (layout){0};
-    out->plan = (field_plan){0};
+    out->plan = (field_plan){.binding = binding};
+    out->has_warned_of_oddities = false;
     out->warnings = (warning_list){.arena = a};
     TRY(source_open(request->body, &out->text, err));
-    return layout_detect(&out->text, &request->limits, a, &out->layout, err);
+    csv_context context = {&request->options, binding, &out->warnings};
+    return layout_detect(&out->text, &request->limits, &context, a, &out->layout, err);
 }
 
 size_t reading_block_bytes(const reading *r)
@@ -52,6 +55,16 @@ static err_code blame(block_reader *r, const char *at, size_t batch_row, err_cod
     return rc;
 }
 
+static err_code read_csv_row(block_reader *r, size_t row, bool *is_skipped)
+{
+    csv_oddity oddity;
+    TRY(csv_read_row(&r->csv, &r->cursor, row, &oddity));
+    if (oddity != ODD_NONE)
+        oddities_add(&r->block->oddities, oddity, offset_of(r, r->row_starts[row]));
+    *is_skipped = oddity_is_skipped(oddity);
+    return ERR_OK;
+}
+
 /* Fills the fields' cells with the next rows. A row that the view cuts short is left for another block. */
 static err_code split_batch(block_reader *r, size_t *count)
 {
@@ -63,11 +76,14 @@ static err_code split_batch(block_reader *r, size_t *count)
 
     err_code rc = ERR_OK;
     size_t row = 0;
-    for (; row < fields->batch_rows && c->at < r->stop; row++) {
+    const char *batch_start = c->at;
+    while (row < fields->batch_rows && c->at < r->stop) {
+        bool is_skipped = false;
         r->row_starts[row] = c->at;
-        rc = is_csv ? csv_read_row(&r->csv, c, row) : json_read_row(&r->json, c, row);
+        rc = is_csv ? read_csv_row(r, row, &is_skipped) : json_read_row(&r->json, c, row);
         if (rc != ERR_OK)
             break;
+        row += !is_skipped;
     }
     *count = row;
     if (rc != ERR_OK && c->is_cut) {
@@ -79,8 +95,8 @@ static err_code split_batch(block_reader *r, size_t *count)
         r->row_starts[row] = c->at;
 
     /* Bytes that are not text explain any other fault, so they are named first. */
-    if (cursor_check_text(c, r->row_starts[0]) != ERR_OK) {
-        while (r->row_starts[row] > c->at)
+    if (cursor_check_text(c, batch_start) != ERR_OK) {
+        while (row > 0 && r->row_starts[row] > c->at)
             row--;
         return blame(r, c->at, row, ERR_MALFORMED);
     }
@@ -120,12 +136,17 @@ static err_code read_batches(block_reader *r)
     cursor *c = &r->cursor;
     while (c->at < r->stop) {
         size_t count, fault, field_count = fields->count;
+        const char *batch_start = c->at;
+        oddity_tally oddities = r->block->oddities;
         TRY(split_batch(r, &count));
         size_t rows = fields->rows + count;
         bool is_full = !fields->plan->binding && fields->rows > 0 && rows * fields->count > MOST_CELLS;
         if (count == 0 || is_full) {
             fields->count = field_count;
-            c->at = r->row_starts[0];
+            if (count > 0) {
+                c->at = batch_start;
+                r->block->oddities = oddities;
+            }
             break;
         }
         TRY(check_cell_sizes(r, count));
@@ -158,10 +179,12 @@ static err_code read_rows(block_reader *r, const char *first, size_t limit, err_
     }
 
     const char *first_row = r->first = r->cursor.at;
+    b->oddities = (oddity_tally){0};
     TRY(read_batches(r));
     if (b->fields.is_stale) {
         r->stop = r->cursor.at;
         r->cursor.at = first_row;
+        b->oddities = (oddity_tally){0};
         fields_rewind(&b->fields);
         fields_clear_cells(&b->fields);
         TRY(read_batches(r));

@@ -2,6 +2,7 @@
 #ifndef TABLE_READ_BLOCK_H
 #define TABLE_READ_BLOCK_H
 
+#include "table/read/csv_oddities.h"
 #include "table/read/fields.h"
 #include "table/read/layout.h"
 #include "table/read/warnings.h"
@@ -13,10 +14,12 @@ typedef struct {
     layout layout;
     field_plan plan;
     warning_list warnings;
+    bool has_warned_of_oddities; /* The text may be read more than once. */
 } reading;
 
-/* Opens the body and reads its head. The plan is left empty. */
-MUST_CHECK err_code reading_open(const read_request *request, arena *a, reading *out, err_info *err);
+/* Opens the body and reads its head. The plan holds only `binding`, which may be NULL. */
+MUST_CHECK err_code reading_open(const read_request *request, const table_binding *binding, arena *a,
+                                 reading *out, err_info *err);
 
 /* The bytes of text that make one block. */
 size_t reading_block_bytes(const reading *r);
@@ -27,6 +30,7 @@ typedef struct {
 
     size_t start, end; /* Offsets of the first row and of the one after the last. */
     field_set fields;
+    oddity_tally oddities;
 
     size_t fault_offset; /* After a failure: where it lies, or NOT_FOUND if not in the text. */
     size_t fault_row;    /* Within the block, from 0. */

@@ -28,7 +28,7 @@ static err_code append_block(void *context, const parcel *p, bool *stop, err_inf
     return ERR_OK;
 }
 
-static err_code read_in_blocks(const reading *r, arena *a, field_set *out, err_info *err)
+static err_code read_in_blocks(reading *r, arena *a, field_set *out, err_info *err)
 {
     TRY(fields_init(out, &r->plan, &r->request->limits, 1, a, err));
     return pipeline_run(r, (block_consumer){.context = out, .take = append_block}, err);
@@ -54,8 +54,7 @@ err_code table_read(const read_request *request, const table_binding *binding, a
 {
     reading r;
     field_set fields = {0};
-    TRY(reading_open(request, a, &r, err));
-    r.plan.binding = binding;
+    TRY(reading_open(request, binding, a, &r, err));
     if (r.text.size <= reading_block_bytes(&r))
         TRY(read_whole(&r, a, &fields, err));
     else

@@ -14,6 +14,16 @@ typedef struct {
     err_info *err;
 } cursor;
 
+static inline cursor cursor_over(span view, bool is_last, const read_limits *limits, arena *a, err_info *err)
+{
+    return (cursor){.at = view.data,
+                    .end = view.data + view.size,
+                    .is_last = is_last,
+                    .limits = limits,
+                    .arena = a,
+                    .err = err};
+}
+
 /* The byte at `at`, or NUL past the view. */
 static inline char cursor_peek(const cursor *c, const char *at)
 {

@@ -106,7 +106,7 @@ err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, ta
                       err_info *err)
 {
     ingest in = {.sink = sink};
-    TRY(reading_open(request, a, &in.reading, err));
+    TRY(reading_open(request, NULL, a, &in.reading, err));
     TRY(census_init(&in.census, a, err));
     TRY(sample_types(&in, err));
     TRY(run_pass(&in, a, err));

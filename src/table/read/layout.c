@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "table/read/csv_footer.h"
 #include "table/read/json_value.h"
 
 /* A header such as "[id],[name]" is CSV. */
@@ -10,7 +11,7 @@ static bool looks_like_json(const cursor *c, const char *first)
     return *first == '{' || (*first == '[' && !isalpha((unsigned char)cursor_peek(c, first + 1)));
 }
 
-static err_code read_head(cursor *c, layout *out)
+static err_code read_head(cursor *c, const csv_context *context, layout *out)
 {
     const char *first = json_skip_space(c, c->at);
     if (first == c->end)
@@ -21,22 +22,17 @@ static err_code read_head(cursor *c, layout *out)
         return json_read_opening(c, out);
     }
     out->form = FORM_CSV;
-    return csv_read_dialect(c, &out->csv);
+    return csv_read_dialect(c, context, &out->csv);
 }
 
-static err_code detect(const source *text, const read_limits *limits, buffer *scratch, arena *a, layout *out,
-                       err_info *err)
+static err_code detect(const source *text, const read_limits *limits, const csv_context *context,
+                       buffer *scratch, arena *a, layout *out, err_info *err)
 {
     for (size_t view_size = KIB(64);;) {
         span head;
         TRY(source_view(text, 0, view_size, scratch, &head, err));
-        cursor c = {.at = head.data,
-                    .end = head.data + head.size,
-                    .is_last = head.size == text->size,
-                    .limits = limits,
-                    .arena = a,
-                    .err = err};
-        err_code rc = read_head(&c, out);
+        cursor c = cursor_over(head, head.size == text->size, limits, a, err);
+        err_code rc = read_head(&c, context, out);
         if (c.is_cut) {
             TRY(cursor_widen(limits, &view_size, err));
             continue;
@@ -50,12 +46,15 @@ static err_code detect(const source *text, const read_limits *limits, buffer *sc
     }
 }
 
-err_code layout_detect(const source *text, const read_limits *limits, arena *a, layout *out, err_info *err)
+err_code layout_detect(source *text, const read_limits *limits, const csv_context *context, arena *a,
+                       layout *out, err_info *err)
 {
     if (text->size == 0)
         return err_set(err, ERR_INVALID, "The body is empty, so it has no rows. Send CSV, JSON or NDJSON.");
     buffer scratch = {0};
-    err_code rc = detect(text, limits, &scratch, a, out, err);
+    err_code rc = detect(text, limits, context, &scratch, a, out, err);
     buffer_destroy(&scratch);
-    return rc;
+    if (rc != ERR_OK || out->form != FORM_CSV)
+        return rc;
+    return csv_drop_footer(text, out->first_row, &out->csv, limits, context->warnings, err);
 }

@@ -2,7 +2,7 @@
 #ifndef TABLE_READ_LAYOUT_H
 #define TABLE_READ_LAYOUT_H
 
-#include "table/read/cursor.h"
+#include "table/read/csv_dialect.h"
 #include "table/read/source.h"
 
 typedef enum {
@@ -13,24 +13,18 @@ typedef enum {
 } text_form;
 
 typedef struct {
-    char delimiter;
-    const span *names; /* Distinct, one for each cell of a row. */
-    size_t width;
-} csv_dialect;
-
-typedef struct {
     text_form form;
     bool has_features; /* The rows are GeoJSON Features. */
-    size_t first_row; /* An offset in the text; its size if there are no rows. */
+    size_t first_row;  /* An offset in the text; its size if there are no rows. */
     csv_dialect csv;
 } layout;
 
-/* Goes by the bytes alone. A text of nothing but white space is ERR_INVALID. */
-MUST_CHECK err_code layout_detect(const source *text, const read_limits *limits, arena *a, layout *out,
-                                  err_info *err);
+/* Goes by the bytes alone. A text of nothing but white space is ERR_INVALID.
+ * It shortens `text` by any footer. */
+MUST_CHECK err_code layout_detect(source *text, const read_limits *limits, const csv_context *context,
+                                  arena *a, layout *out, err_info *err);
 
-/* Each reads what comes before the rows, and leaves the cursor at the first. */
-MUST_CHECK err_code csv_read_dialect(cursor *c, csv_dialect *out);
+/* Reads what comes before the rows, and leaves the cursor at the first. */
 MUST_CHECK err_code json_read_opening(cursor *c, layout *out);
 
 /* Reads what follows a row's object, up to the next row or the end of the text. */

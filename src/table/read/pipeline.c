@@ -19,6 +19,7 @@ typedef struct {
 
     /* These belong to the thread whose turn it is. */
     size_t position, rows;
+    oddity_tally oddities;
     err_code rc;
     err_info *err;
 } pipeline;
@@ -56,6 +57,7 @@ static err_code hand_on(pipeline *p, const parcel *work, bool *stop)
     const read_limits *limits = &p->reading->request->limits;
     p->position = work->block.end;
     p->rows += work->block.fields.rows;
+    oddities_merge(&p->oddities, &work->block.oddities);
     if (p->rows > limits->rows)
         return refuse_many_rows(limits, p->err);
     return work->block.fields.rows > 0 ? p->consumer.take(p->consumer.context, work, stop, p->err) : ERR_OK;
@@ -119,7 +121,7 @@ static void work_through_stretches(void *context, slice s)
     buffer_destroy(&scratch);
 }
 
-err_code pipeline_run(const reading *r, block_consumer consumer, err_info *err)
+err_code pipeline_run(reading *r, block_consumer consumer, err_info *err)
 {
     pipeline p = {.reading = r,
                   .consumer = consumer,
@@ -132,5 +134,10 @@ err_code pipeline_run(const reading *r, block_consumer consumer, err_info *err)
     err_code rc = parallel_for(t, size_min(team_size(t), p.stretches), 1, work_through_stretches, &p, err);
     pthread_cond_destroy(&p.turn_passed);
     pthread_mutex_destroy(&p.lock);
-    return rc != ERR_OK ? rc : p.rc;
+    TRY(rc != ERR_OK ? rc : p.rc);
+    if (p.position == r->text.size && !r->has_warned_of_oddities) {
+        oddities_warn(&p.oddities, &r->text, &r->warnings);
+        r->has_warned_of_oddities = true;
+    }
+    return ERR_OK;
 }

@@ -21,7 +21,8 @@ typedef struct {
     err_code (*take)(void *context, const parcel *p, bool *stop, err_info *err);
 } block_consumer;
 
-/* Holds one block a thread. It enforces the limit on rows, and an error comes from the first faulty block. */
-MUST_CHECK err_code pipeline_run(const reading *r, block_consumer consumer, err_info *err);
+/* Holds one block a thread. It enforces the limit on rows, and an error comes from the first faulty block.
+ * The first run that reaches the end warns of the odd rows. */
+MUST_CHECK err_code pipeline_run(reading *r, block_consumer consumer, err_info *err);
 
 #endif
