@@ -447,8 +447,18 @@ components:
   requestBodies:
     Rows:
       required: true
+      description: |
+        CSV, JSON or NDJSON: plain, gzipped, or as the one file of a form. The first bytes decide which.
+        Workbooks, Parquet, archives and any Content-Encoding but gzip or identity are a 415.
       content:
         text/csv: {}
+        application/gzip: {}
+        multipart/form-data:
+          schema:
+            description: One file, under any field name. Other fields are ignored.
+            type: object
+            properties:
+              file: {type: string, format: binary}
         application/x-ndjson: {}
         application/json:
           schema:

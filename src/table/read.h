@@ -58,6 +58,9 @@ typedef struct {
     size_t block_bytes;
 } read_request;
 
+/* Whether the body is its own text, in memory, so that its size tells what reading it will cost. */
+bool read_request_is_plain(const read_request *request);
+
 /* Takes an upload's chunks in order, one call at a time, from any of the team's threads. */
 typedef struct {
     void *context;

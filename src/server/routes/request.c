@@ -25,8 +25,21 @@ err_code request_object(http_call *call, json_t **out, err_info *err)
     return code;
 }
 
+/* The reader tells gzip by its first bytes, so the header only has to rule out the other codings. */
+static err_code check_content_encoding(const http_call *call, err_info *err)
+{
+    const char *header = http_header(call, "Content-Encoding");
+    span coding = text_trim(span_of(header ? header : ""));
+    if (coding.size == 0 || text_is(coding, "gzip") || text_is(coding, "x-gzip") ||
+        text_is(coding, "identity"))
+        return ERR_OK;
+    return err_set(err, ERR_UNSUPPORTED, "Content-Encoding can be gzip or identity, not '%.*s'.",
+                   QUOTED(coding));
+}
+
 err_code request_rows(const http_call *call, read_request *out, err_info *err)
 {
+    TRY(check_content_encoding(call, err));
     *out = (read_request){.body = &call->body, .content_type = http_header(call, "Content-Type")};
     return read_options_parse(call->options, call->option_count, call->arena, &out->options, err);
 }

@@ -46,11 +46,10 @@ static err_code reply_predictions(http_call *call, const served_model *served, c
     return buffer_status(out, err);
 }
 
-static err_code read_rows(http_call *call, const ml_model *model, team *t, table **out, err_info *err)
+static err_code read_rows(http_call *call, read_request request, const ml_model *model, team *t, table **out,
+                          err_info *err)
 {
     const config *settings = ((const app *)call->context)->config;
-    read_request request;
-    TRY(request_rows(call, &request, err));
     request.team = t;
     request.limits = (read_limits){.rows = settings->max_predict_rows,
                                    .rows_setting = "--max-predict-rows",
@@ -68,12 +67,15 @@ err_code predict(http_call *call, err_info *err)
     write_options options;
     TRY(reply_choose_format(call, &options, err));
     TRY(find_model(call, &served, err));
-    if (!served || (call->is_inline && call->body.size > INLINE_BODY_SIZE))
+    read_request request;
+    TRY(request_rows(call, &request, err));
+    bool is_quick_to_read = call->body.size <= INLINE_BODY_SIZE && read_request_is_plain(&request);
+    if (!served || (call->is_inline && !is_quick_to_read))
         return http_defer(call);
 
     team *t = call->is_inline ? NULL : team_in(call->arena, service->config->threads);
     table *rows, *answers;
-    TRY(read_rows(call, served->model, t, &rows, err));
+    TRY(read_rows(call, request, served->model, t, &rows, err));
     if (call->is_inline && (double)rows->rows * ml_model_row_cost(served->model) > INLINE_NANOSECONDS)
         return http_defer(call);
     TRY(ml_predict(served->model, rows, t, call->arena, &answers, err));

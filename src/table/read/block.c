@@ -31,7 +31,7 @@ err_code reading_open(const read_request *request, const table_binding *binding,
     out->plan = (field_plan){.binding = binding};
     out->has_warned_of_oddities = false;
     out->warnings = (warning_list){.arena = a};
-    TRY(source_open(request->body, &out->text, err));
+    TRY(source_open(request, a, &out->text, err));
     csv_context context = {&request->options, binding, &out->warnings};
     return layout_detect(&out->text, &request->limits, &context, a, &out->layout, err);
 }

@@ -25,7 +25,8 @@ err_code cursor_check_text(cursor *c, const char *from)
         return ERR_OK;
     c->at = from + valid;
     return err_set(c->err, ERR_MALFORMED,
-                   "The byte 0x%02X is not UTF-8 text. Save the file in the charset UTF-8.",
+                   "The byte 0x%02X is not UTF-8 text. Save the file as UTF-8, or name its charset in the "
+                   "URL, as in charset=windows-1252.",
                    (unsigned char)*c->at);
 }
 
@@ -34,13 +35,24 @@ char *cursor_new_cell(cursor *c, size_t size)
     return arena_array(c->arena, size + SPOOL_PADDING, 1);
 }
 
+static size_t longest_row(const read_limits *limits)
+{
+    return size_max(MIB(64), size_min(limits->cell_bytes, GIB(64)) * 8);
+}
+
+err_code check_row_size(const read_limits *limits, size_t unfinished, err_info *err)
+{
+    if (unfinished < longest_row(limits))
+        return ERR_OK;
+    return err_set(err, ERR_TOO_LARGE,
+                   "The row is longer than %zu bytes. Split it, or raise --max-cell-size.",
+                   longest_row(limits));
+}
+
 err_code cursor_widen(const read_limits *limits, size_t *view_size, err_info *err)
 {
-    size_t longest_row = size_max(MIB(64), size_min(limits->cell_bytes, GIB(64)) * 8);
-    if (*view_size >= longest_row)
-        return err_set(err, ERR_TOO_LARGE,
-                       "The row is longer than %zu bytes. Split it, or raise --max-cell-size.", longest_row);
-    *view_size = size_min(*view_size * 4, longest_row);
+    TRY(check_row_size(limits, *view_size, err));
+    *view_size = size_min(*view_size * 4, longest_row(limits));
     return ERR_OK;
 }
 

@@ -47,6 +47,9 @@ MUST_CHECK char *cursor_new_cell(cursor *c, size_t size);
 /* The next size to try for a view that a row did not fit in, or a failure once that is past all reason. */
 MUST_CHECK err_code cursor_widen(const read_limits *limits, size_t *view_size, err_info *err);
 
+/* Refuses a row that has not ended after this many bytes. */
+MUST_CHECK err_code check_row_size(const read_limits *limits, size_t unfinished, err_info *err);
+
 /* The refusals of input past a limit. */
 err_code refuse_long_cell(const read_limits *limits, err_info *err);
 err_code refuse_many_columns(const read_limits *limits, err_info *err);

@@ -1,22 +1,70 @@
 #include "table/read/source.h"
 
-static const char byte_order_mark[] = "\xef\xbb\xbf";
+#include "table/read/packing.h"
 
-err_code source_open(const spool *body, source *out, err_info *err)
+enum { HEAD_BYTES = 128 };
+
+/* A source with its first bytes, while its layers come off. */
+typedef struct {
+    source *source;
+    span head;
+    buffer scratch;
+} opening;
+
+static err_code view_head(opening *o, err_info *err)
 {
-    span mark = span_of(byte_order_mark), head;
-    *out = (source){.bytes = body, .size = body->size};
-    if (body->size < mark.size)
-        return ERR_OK;
+    return source_view(o->source, 0, HEAD_BYTES, &o->scratch, &o->head, err);
+}
 
-    buffer scratch = {0};
-    err_code rc = spool_view(body, 0, mark.size, &scratch, &head, err);
-    if (rc == ERR_OK && span_equal(head, mark)) {
-        out->first = mark.size;
-        out->size -= mark.size;
+static err_code unpack_if_gzip(opening *o, const read_limits *limits, arena *a, err_info *err)
+{
+    TRY(view_head(o, err));
+    if (!is_gzip(o->head))
+        return ERR_OK;
+    TRY(gzip_unpack(limits, a, o->source, err));
+    return view_head(o, err);
+}
+
+static void skip_byte_order_mark(opening *o)
+{
+    span mark = span_of("\xef\xbb\xbf");
+    if (o->head.size >= mark.size && memcmp(o->head.data, mark.data, mark.size) == 0) {
+        o->source->first += mark.size;
+        o->source->size -= mark.size;
     }
-    buffer_destroy(&scratch);
+}
+
+static err_code remove_layers(opening *o, const read_request *request, arena *a, err_info *err)
+{
+    const char *charset = request->options.charset;
+    TRY(unpack_if_gzip(o, &request->limits, a, err));
+    if (is_multipart(request->content_type)) {
+        TRY(multipart_find_file(request->content_type, o->source, err));
+        TRY(unpack_if_gzip(o, &request->limits, a, err));
+    }
+    TRY(refuse_binary(o->head, charset != NULL, err));
+    if (charset) {
+        TRY(charset_decode(charset, &request->limits, a, o->source, err));
+        TRY(view_head(o, err));
+    }
+    skip_byte_order_mark(o);
+    return ERR_OK;
+}
+
+err_code source_open(const read_request *request, arena *a, source *out, err_info *err)
+{
+    *out = source_of(request->body);
+    opening o = {.source = out};
+    err_code rc = remove_layers(&o, request, a, err);
+    buffer_destroy(&o.scratch);
     return rc;
+}
+
+bool read_request_is_plain(const read_request *request)
+{
+    const spool *body = request->body;
+    return !body->on_disk && !is_gzip(buffer_span(&body->memory)) && !is_multipart(request->content_type) &&
+           !request->options.charset;
 }
 
 err_code source_view(const source *s, size_t offset, size_t size, buffer *scratch, span *out, err_info *err)

@@ -2,16 +2,21 @@
 #ifndef TABLE_READ_SOURCE_H
 #define TABLE_READ_SOURCE_H
 
-#include "base/spool.h"
+#include "table/read.h"
 
 typedef struct {
     const spool *bytes;
-    size_t first; /* Where the text starts in `bytes`: after a byte order mark. */
+    size_t first; /* Where the text starts in `bytes`: after a form's headers or a byte order mark. */
     size_t size;  /* Of the text, in which all offsets count. */
 } source;
 
-/* Borrows `body`. */
-MUST_CHECK err_code source_open(const spool *body, source *out, err_info *err);
+static inline source source_of(const spool *bytes)
+{
+    return (source){.bytes = bytes, .size = bytes->size};
+}
+
+/* Takes off gzip, a multipart form and a charset. Plain text is borrowed; any other lives in `a`. */
+MUST_CHECK err_code source_open(const read_request *request, arena *a, source *out, err_info *err);
 
 /* As spool_view, padding included. */
 MUST_CHECK err_code source_view(const source *s, size_t offset, size_t size, buffer *scratch, span *out,
