@@ -48,6 +48,7 @@ static err_code make_request(span text, read_setup setup, arena *a, read_request
     if (!body || (setup.threads > 1 && !t))
         return err_nomem(err);
     *out = (read_request){.body = body,
+                          .content_type = setup.content_type,
                           .options = setup.options,
                           .limits = setup.limits.rows > 0 ? setup.limits : generous,
                           .team = t,
