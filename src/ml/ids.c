@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ml/column_names.h"
 #include "table/index.h"
+#include "table/read/amount.h"
 
 enum { ROWS_PER_SLICE = 65536 };
 
@@ -43,6 +44,8 @@ static column *as_ids(arena *a, const column *c)
         return arena_copy(a, c, 1, sizeof *c);
     bool whole = holds_whole_numbers(c);
     column *ids = column_new(a, c->name, whole ? COLUMN_INTEGER : COLUMN_TEXT, c->rows);
+    if (ids)
+        ids->format = c->format;
     for (size_t row = 0; ids && row < c->rows; row++) {
         char scratch[NUMBER_TEXT_MAX];
         if (whole)
@@ -136,24 +139,25 @@ id_input ids_add_input(const ml_artifact *artifact, table *inputs)
 
     const table *rows = artifact_find(artifact, "rows");
     const column *ids = source && rows ? table_find(rows, "id") : NULL;
-    return (id_input){name, ids && ids->is_id};
+    return (id_input){name, ids && ids->is_id, ids && ids->format.decimal == ',' ? ',' : '.'};
 }
 
-static span without_zero_fraction(span id)
+/* A whole number as the model spells it, in `scratch`; any other id as it is. */
+static span respell(span id, char decimal, char scratch[NUMBER_TEXT_MAX])
 {
-    size_t end = id.size;
-    while (end > 0 && id.data[end - 1] == '0')
-        end--;
-    int64_t whole;
-    if (end > 0 && id.data[end - 1] == '.' && number_parse_integer((span){id.data, end - 1}, &whole))
-        id.size = end - 1;
-    return id;
+    amount a;
+    if (!amount_read_either(text_trim(id), decimal, &a) || !a.is_whole || a.is_code)
+        return id;
+    return (span){scratch, number_format_integer(a.integer, scratch)};
 }
 
-static bool has_point(const column *text)
+static bool is_all_digits(const column *text)
 {
     size_t size = text->offsets[text->codes ? text->entries : text->rows];
-    return size > 0 && memchr(text->bytes, '.', size);
+    bool has_others = false;
+    for (size_t i = 0; i < size; i++)
+        has_others |= text->bytes[i] < '0' || text->bytes[i] > '9';
+    return !has_others;
 }
 
 void ids_echo(id_input id, const table *rows, table *answers)
@@ -161,13 +165,14 @@ void ids_echo(id_input id, const table *rows, table *answers)
     const column *given = id.name ? table_find(rows, id.name) : NULL;
     if (!given || given->type != COLUMN_TEXT)
         return;
-    if (!id.whole || !has_point(given)) {
+    if (!id.whole || is_all_digits(given)) {
         table_share(answers, "id", given);
         return;
     }
     column *echoed = table_add(answers, "id", COLUMN_TEXT);
     if (echoed)
         echoed->optional = given->optional;
+    char scratch[NUMBER_TEXT_MAX];
     for (size_t row = 0; row < rows->rows; row++)
-        column_push_text(answers->arena, echoed, without_zero_fraction(column_text(given, row)));
+        column_push_text(answers->arena, echoed, respell(column_text(given, row), id.decimal, scratch));
 }

@@ -18,7 +18,8 @@ MUST_CHECK err_code ids_choose(ml_training *training, row_ids *out, err_info *er
 
 typedef struct {
     const char *name; /* Of the input column to echo, or NULL. */
-    bool whole;       /* The model's ids are integers, so 17850.0 means 17850. */
+    bool whole;       /* The model's ids are integers, so 17850.0 and 17,850 mean 17850. */
+    char decimal;     /* Their decimal mark. */
 } id_input;
 
 /* Adds the model's id column to `inputs`, as optional text. A model of numbered rows echoes `id`. */

@@ -43,6 +43,8 @@ static const char *reason_from_schema(const ml_spec *spec, const column *c, cons
         return NULL;
     if (table_find(spec->keep, c->name))
         return "keep";
+    if (c->caveat)
+        return c->caveat;
     if (c->type == COLUMN_DATETIME)
         return "date";
     if (named_like_id(c->name))
@@ -77,15 +79,27 @@ static err_code refuse_no_features(const char *example, const char *reason, err_
                      example, reason);
 }
 
+static err_code refuse_spoiled(const column *c, err_info *err)
+{
+    err_field(err, "features",
+              "'%s' cannot be a feature. It is text, since %s. To use its values as categories, upload it "
+              "with type.%s=text.",
+              c->name, c->caveat, c->name);
+    return err_at_column(err, c->name);
+}
+
 err_code roles_plan(ml_spec *spec, err_info *err)
 {
     const table *candidates = candidates_of(spec);
     size_t usable = 0;
     for (size_t i = 0; i < candidates->column_count; i++) {
-        if (!reason_from_schema(spec, candidates->columns[i], spec->id)) {
-            spec_need(spec, candidates->columns[i]);
-            usable++;
-        }
+        const column *c = candidates->columns[i];
+        if (reason_from_schema(spec, c, spec->id))
+            continue;
+        if (c->caveat)
+            return refuse_spoiled(c, err);
+        spec_need(spec, c);
+        usable++;
     }
     if (usable == 0) {
         const column *last = candidates->columns[candidates->column_count - 1];

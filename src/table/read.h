@@ -54,6 +54,11 @@ typedef struct {
     read_limits limits;
     team *team;
 
+    /* For table_ingest, or NULL: the schema of the dataset that the rows are appended to. Names are matched
+     * to its own without regard to case or outer spaces, and cells are read in its formats. The summary's
+     * schema is then this one, widened to fit the new rows too, followed by any new columns. */
+    const table *base;
+
     /* How much text a thread reads at a time; 0 for the default. No result depends on it. */
     size_t block_bytes;
 } read_request;

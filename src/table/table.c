@@ -277,6 +277,8 @@ column *column_take(arena *a, const column *c, const uint32_t *rows, size_t coun
         return NULL;
     out->is_id = c->is_id;
     out->optional = c->optional;
+    out->format = c->format;
+    out->caveat = c->caveat ? arena_string(a, span_of(c->caveat)) : NULL;
     for (size_t i = 0; i < c->child_count; i++) {
         column *child = column_take(a, c->children[i], rows, c->type == COLUMN_STRUCT ? count : 0);
         if (!append_column(a, &out->children, &out->child_count, child))

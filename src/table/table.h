@@ -27,6 +27,19 @@ enum { MISSING_BOOLEAN = -1 };
 /* Whether the day or the month comes first in a date such as 05/04/2024. Stored in chunks: append only. */
 typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY } date_order;
 
+/* How a dataset's file spelled a column, and what an append must know of its values. Zero is unknown. */
+typedef struct {
+    date_order date_order;
+    char decimal;           /* '.' or ','. */
+    bool has_date_numbers;  /* 20240325 and Unix time are dates here. */
+    bool has_long_integers; /* Some would change if the column were widened to numbers. */
+    bool is_blank;          /* It has had no value yet, so its type says nothing. */
+} column_format;
+
+/* A format as stored bits, 0 if nothing is known. Unpacking gives false for bits that no format has. */
+unsigned column_format_pack(column_format format);
+MUST_CHECK bool column_format_unpack(uint64_t bits, column_format *out);
+
 typedef struct column column;
 struct column {
     const char *name;
@@ -52,6 +65,12 @@ struct column {
 
     bool is_id;    /* Integers that name things, and so are printed as JSON strings. */
     bool optional; /* JSON leaves the key out where the value is missing. */
+
+    column_format format;
+
+    /* Of text that was meant as numbers or dates, and so holds no categories: what kept it text, to follow
+     * the word "since". Otherwise NULL. */
+    const char *caveat;
 
     size_t capacity, byte_capacity; /* Of a column that is built by pushing. */
 };
@@ -127,6 +146,10 @@ column *table_find(const table *t, const char *name);
  * outer spaces. Otherwise an ERR_INVALID about the request's `field`, with the nearest name. */
 MUST_CHECK err_code table_resolve(const table *t, const char *name, const char *field, arena *scratch,
                                   const column **out, err_info *err);
+
+/* An ERR_INVALID about the request's `field`, with the column's caveat, unless it holds what is demanded. */
+MUST_CHECK err_code column_demand_numbers(const column *c, const char *field, err_info *err);
+MUST_CHECK err_code column_demand_dates(const column *c, const char *field, err_info *err);
 
 /* The name that users see: a float is a "number". */
 const char *column_type_name(column_type type);

@@ -52,6 +52,7 @@ static err_code make_request(span text, read_setup setup, arena *a, read_request
                           .options = setup.options,
                           .limits = setup.limits.rows > 0 ? setup.limits : generous,
                           .team = t,
+                          .base = setup.base,
                           .block_bytes = setup.block_bytes};
     if (setup.is_on_disk) {
         body->directory = test_directory();

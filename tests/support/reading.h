@@ -9,6 +9,7 @@ typedef struct {
     read_options options;
     read_limits limits;
     const char *content_type;
+    const table *base;
     size_t threads, block_bytes;
     bool is_on_disk;
     size_t sink_room; /* If not 0, the sink is full after this many chunks. */

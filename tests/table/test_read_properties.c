@@ -117,7 +117,7 @@ START_TEST(fast_numerals_agree_with_strtod)
             text[k] = characters[rng_below(&r, sizeof characters - 1)];
         size_t size = 1 + rng_below(&r, 23);
         numeral n;
-        if (!numeral_read((span){text, size}, &n))
+        if (!numeral_read((span){text, size}, '.', &n))
             continue;
         accepted++;
         char *end;

@@ -13,7 +13,8 @@
  * `factor` for the row's own, and 0 for the others. */
 typedef struct {
     const char *name;
-    column_type type;    /* As a prediction reads it: number, boolean, datetime or text. */
+    column_type type; /* As a prediction reads it: number, boolean, datetime or text. */
+    column_format format;
     size_t first, width; /* Its columns of the matrix. */
     double factor, offset;
     double fill; /* Stands in for a missing number. A missing category takes its commonest level. */

@@ -17,8 +17,11 @@ typedef struct {
 
 void encoder_add_inputs(const encoder *e, table *inputs)
 {
-    for (size_t i = 0; i < e->feature_count; i++)
-        table_add(inputs, e->features[i].name, e->features[i].type);
+    for (size_t i = 0; i < e->feature_count; i++) {
+        column *input = table_add(inputs, e->features[i].name, e->features[i].type);
+        if (input)
+            input->format = e->features[i].format;
+    }
 }
 
 /* These two give whether there was a gap. */

@@ -60,7 +60,10 @@ static void fit_feature(void *context, slice s)
     const fitting *job = context;
     const feature_profile *profile = &job->profiles.items[s.index];
     encoded_feature *feature = &job->features[s.index];
-    *feature = (encoded_feature){.name = profile->column->name, .type = profile_type(profile), .width = 1};
+    *feature = (encoded_feature){.name = profile->column->name,
+                                 .type = profile_type(profile),
+                                 .format = profile->column->format,
+                                 .width = 1};
     if (profile_is_category(profile)) {
         feature->width = size_min(profile->levels.count, MOST_ENCODED_LEVELS);
         feature->factor = level_weights[job->scale] * job->common_factor;

@@ -9,6 +9,7 @@ void encoder_store(const encoder *e, feature_list profiles, ml_draft *draft)
     table *features = draft_add_table(draft, features_table, e->feature_count);
     column *names = table_add(features, "name", COLUMN_TEXT);
     column *types = table_add(features, "type", COLUMN_INTEGER);
+    column *formats = table_add(features, "format", COLUMN_INTEGER);
     column *widths = table_add(features, "width", COLUMN_INTEGER);
     column *factors = table_add(features, "factor", COLUMN_NUMBER);
     column *offsets = table_add(features, "offset", COLUMN_NUMBER);
@@ -23,6 +24,7 @@ void encoder_store(const encoder *e, feature_list profiles, ml_draft *draft)
         const encoded_feature *feature = &e->features[i];
         column_push_text(a, names, span_of(feature->name));
         types->integers[i] = feature->type;
+        formats->integers[i] = column_format_pack(feature->format);
         widths->integers[i] = (int64_t)feature->width;
         factors->numbers[i] = feature->factor;
         offsets->numbers[i] = feature->offset;
@@ -35,7 +37,7 @@ void encoder_store(const encoder *e, feature_list profiles, ml_draft *draft)
 }
 
 typedef struct {
-    const column *unit_rows, *names, *types, *widths, *factors, *offsets, *fills, *levels;
+    const column *unit_rows, *names, *types, *formats, *widths, *factors, *offsets, *fills, *levels;
 } stored_encoder;
 
 static err_code find_columns(const ml_artifact *artifact, stored_encoder *out, err_info *err)
@@ -43,6 +45,7 @@ static err_code find_columns(const ml_artifact *artifact, stored_encoder *out, e
     TRY(artifact_column(artifact, settings_table, "unit_rows", COLUMN_BOOLEAN, &out->unit_rows, err));
     TRY(artifact_column(artifact, features_table, "name", COLUMN_TEXT, &out->names, err));
     TRY(artifact_column(artifact, features_table, "type", COLUMN_INTEGER, &out->types, err));
+    TRY(artifact_column(artifact, features_table, "format", COLUMN_INTEGER, &out->formats, err));
     TRY(artifact_column(artifact, features_table, "width", COLUMN_INTEGER, &out->widths, err));
     TRY(artifact_column(artifact, features_table, "factor", COLUMN_NUMBER, &out->factors, err));
     TRY(artifact_column(artifact, features_table, "offset", COLUMN_NUMBER, &out->offsets, err));
@@ -82,6 +85,8 @@ static err_code open_feature(const stored_encoder *stored, size_t i, arena *a, e
         .offset = stored->offsets->numbers[i],
         .fill = stored->fills->numbers[i],
     };
+    if (!column_format_unpack((uint64_t)stored->formats->integers[i], &out->format))
+        return artifact_damaged(features_table, err);
     if (out->type == COLUMN_TEXT) {
         out->levels = level_matcher_new(a, stored->levels->children[0], first_level, level_count);
         if (!out->levels)

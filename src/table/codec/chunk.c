@@ -39,7 +39,11 @@ static void parse_column(unpacker *in, size_t rows, int depth, arena *a, stored_
 {
     *c = (stored_column){.name = unpack_bytes(in), .rows = rows};
     c->type = (column_type)unpack_varint(in, COLUMN_STRUCT);
-    c->flags = (unsigned)unpack_varint(in, holds_text(c->type) ? ALL_FLAGS : FLAG_ID | FLAG_OPTIONAL);
+    c->flags = (unsigned)unpack_varint(in, holds_text(c->type) ? ALL_FLAGS : ALL_FLAGS & ~FLAG_CODED);
+    if (c->flags & FLAG_FORMAT) {
+        in->failed |= !column_format_unpack(unpack_varint(in, UINT32_MAX), &c->format);
+        c->caveat = unpack_bytes(in);
+    }
     if (holds_text(c->type)) {
         parse_text(in, c);
     } else if (c->type == COLUMN_NUMBER) {

@@ -1,7 +1,7 @@
 /* The layout of a chunk. Counts and flags are varints; runs and reals are in packed.h and reals.h.
  *
  *   chunk   = CHUNK_MAGIC, version, rows, columns, then the hash_stable of all that in 8 bytes
- *   columns = count, then for each: name, type, flags, cells
+ *   columns = count, then for each: name, type, flags, with FLAG_FORMAT a packed format and a caveat, cells
  *
  *   the cells of                   are
  *   integer, datetime, boolean     a run of the values
@@ -20,7 +20,7 @@
 
 #define CHUNK_MAGIC "KTAB"
 enum { CHUNK_VERSION = 1 };
-enum { FLAG_ID = 1, FLAG_OPTIONAL = 2, FLAG_CODED = 4, ALL_FLAGS = 7 };
+enum { FLAG_ID = 1, FLAG_OPTIONAL = 2, FLAG_CODED = 4, FLAG_FORMAT = 8, ALL_FLAGS = 15 };
 
 /* A column of a chunk, still packed. Its runs lie within the chunk; their values are not yet checked. */
 typedef struct stored_column stored_column;
@@ -28,6 +28,8 @@ struct stored_column {
     span name;
     column_type type;
     unsigned flags;
+    column_format format;
+    span caveat;
     size_t rows;
     packed values; /* Also the codes of text. */
     packed_reals reals;

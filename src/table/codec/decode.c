@@ -277,6 +277,8 @@ static void copy_description(const stored_column *from, arena *a, column *c)
         return;
     c->is_id = from->flags & FLAG_ID;
     c->optional = from->flags & FLAG_OPTIONAL;
+    c->format = from->format;
+    c->caveat = from->caveat.size > 0 ? arena_string(a, from->caveat) : NULL;
     for (size_t i = 0; i < from->child_count; i++) {
         const stored_column *child = &from->children[i];
         copy_description(child, a, column_add_child(a, c, arena_string(a, child->name), child->type));

@@ -124,7 +124,14 @@ static void pack_description(const column *c, bool coded, buffer *out)
 {
     pack_bytes(span_of(c->name), out);
     pack_varint(c->type, out);
-    pack_varint((c->is_id ? FLAG_ID : 0) | (c->optional ? FLAG_OPTIONAL : 0) | (coded ? FLAG_CODED : 0), out);
+    unsigned format = column_format_pack(c->format);
+    unsigned flags = (c->is_id ? FLAG_ID : 0) | (c->optional ? FLAG_OPTIONAL : 0) | (coded ? FLAG_CODED : 0);
+    bool has_format = format != 0 || c->caveat;
+    pack_varint(flags | (has_format ? FLAG_FORMAT : 0), out);
+    if (has_format) {
+        pack_varint(format, out);
+        pack_bytes(span_of(c->caveat ? c->caveat : ""), out);
+    }
 }
 
 static void encode_text(encoder *e, const column *c, size_t first, size_t count)

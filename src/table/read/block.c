@@ -28,12 +28,13 @@ err_code reading_open(const read_request *request, const table_binding *binding,
 {
     out->request = request;
     out->layout = (layout){0};
-    out->plan = (field_plan){.binding = binding};
+    out->plan = (field_plan){.binding = binding, .premises = &out->premises};
     out->has_warned_of_oddities = false;
     out->warnings = (warning_list){.arena = a};
     TRY(source_open(request, a, &out->text, err));
     csv_context context = {&request->options, binding, &out->warnings};
-    return layout_detect(&out->text, &request->limits, &context, a, &out->layout, err);
+    TRY(layout_detect(&out->text, &request->limits, &context, a, &out->layout, err));
+    return premises_open(request, &out->layout, a, &out->premises, err);
 }
 
 size_t reading_block_bytes(const reading *r)
@@ -172,6 +173,9 @@ static err_code read_rows(block_reader *r, const char *first, size_t limit, err_
                          .err = err};
     size_t batch_rows = size_min(r->view.size / 256 + 1, BATCH_ROWS_MAX);
     TRY(fields_init(&b->fields, &r->reading->plan, limits, batch_rows, b->arena, err));
+    b->fields.row_starts = r->row_starts;
+    b->fields.view = r->view.data;
+    b->fields.view_offset = r->view_offset;
     r->json = (json_reader){.form = l->form, .has_features = l->has_features, .fields = &b->fields};
     if (l->form == FORM_CSV) {
         TRY(csv_reader_init(&r->csv, &l->csv, &b->fields, err));

@@ -12,12 +12,13 @@ typedef struct {
     const read_request *request;
     source text;
     layout layout;
+    premise_book premises;
     field_plan plan;
     warning_list warnings;
     bool has_warned_of_oddities; /* The text may be read more than once. */
 } reading;
 
-/* Opens the body and reads its head. The plan holds only `binding`, which may be NULL. */
+/* Opens the body and reads its head. The plan holds only the premises and `binding`, which may be NULL. */
 MUST_CHECK err_code reading_open(const read_request *request, const table_binding *binding, arena *a,
                                  reading *out, err_info *err);
 

@@ -1,23 +1,11 @@
-/* What the text of one cell can mean. No function here takes an empty cell, which is a missing value. */
+/* What the text of one cell can mean. */
 #ifndef TABLE_READ_CELL_H
 #define TABLE_READ_CELL_H
 
 #include "base/span.h"
 
-typedef enum {
-    CELL_INTEGER,
-    CELL_LONG_INTEGER, /* It fits 64 bits, but a double might change it. */
-    CELL_DECIMAL,
-    CELL_CODE, /* Digits whose spelling a number would lose: 0042, +4930123456, or too many. */
-    CELL_BOOLEAN,
-    CELL_DATETIME,
-    CELL_TEXT,
-} cell_kind;
-
-cell_kind cell_classify(span cell);
-
-/* Also takes a whole number that was saved as 17850.0. */
-MUST_CHECK bool cell_parse_integer(span cell, int64_t *out);
+/* Whether a trimmed cell stands for a missing value among numbers, booleans or dates. It may be empty. */
+bool cell_is_missing(span cell);
 
 /* "true" or "false", in any case. */
 MUST_CHECK bool cell_parse_boolean(span cell, int8_t *out);

@@ -1,5 +1,6 @@
 #include "table/read/census.h"
 
+#include "table/read/binding.h"
 #include "table/read/cursor.h"
 #include "table/read/json_names.h"
 
@@ -23,10 +24,32 @@ static err_code find_column(census *c, const char *name, const read_limits *limi
     if (count == c->capacity) {
         c->capacity = size_max(16, 2 * count);
         c->evidence = arena_resize(c->arena, c->evidence, count, c->capacity, sizeof(evidence));
-        if (!c->evidence)
+        c->strays = arena_resize(c->arena, c->strays, count, c->capacity, sizeof(stray_tally *));
+        if (!c->evidence || !c->strays)
             return err_nomem(err);
     }
     c->evidence[count] = (evidence){0};
+    c->strays[count] = NULL;
+    return ERR_OK;
+}
+
+err_code census_add_base(census *c, const premise_book *book, const read_limits *limits, err_info *err)
+{
+    for (size_t i = 0; book->base && i < book->base->schema->column_count; i++) {
+        size_t index;
+        TRY(find_column(c, book->base->schema->columns[i]->name, limits, &index, err));
+        TRY(premises_start(book, book->base->names[i], &c->evidence[index], err));
+    }
+    return ERR_OK;
+}
+
+static err_code add_strays(census *c, size_t index, const stray_tally *more, err_info *err)
+{
+    if (!more)
+        return ERR_OK;
+    if (!c->strays[index] && !(c->strays[index] = arena_zeroed(c->arena, 1, sizeof *more)))
+        return err_nomem(err);
+    strays_merge(c->strays[index], &c->evidence[index], more);
     return ERR_OK;
 }
 
@@ -38,22 +61,23 @@ err_code census_add(census *c, const field_set *fields, err_info *err)
         TRY(find_column(c, f->column.name, fields->limits, &index, err));
         evidence *all = &c->evidence[index], before = *all;
         evidence_merge(all, &f->evidence);
-        if (!evidence_upholds(all, &before) || !evidence_upholds(all, &f->evidence))
+        if ((c->rows > 0 && !evidence_upholds(all, &before)) || !evidence_upholds(all, &f->evidence))
             c->is_overturned = true;
+        TRY(add_strays(c, index, f->strays, err));
     }
     c->rows += fields->rows;
     return ERR_OK;
 }
 
-field_plan census_plan(const census *c)
+field_plan census_plan(const census *c, const premise_book *book)
 {
-    return (field_plan){.known = c->names, .evidence = c->evidence};
+    return (field_plan){.premises = book, .known = c->names, .evidence = c->evidence};
 }
 
 /* A key that is an object wherever it is not null has its members for columns, and needs none of its own. */
 static bool is_null_object(const census *c, size_t index)
 {
-    if (!c->is_json || !evidence_is_empty(&c->evidence[index]))
+    if (!c->is_json || (c->evidence[index].saw & SAW_CELL))
         return false;
     for (size_t i = 0; i < dictionary_count(c->names); i++) {
         if (json_is_within(dictionary_key(c->names, i), dictionary_key(c->names, index)))
@@ -73,7 +97,7 @@ err_code census_summarize(const census *c, const profile *values, arena *a, tabl
         if (is_null_object(c, i))
             continue;
         const char *name = arena_string(a, dictionary_key(c->names, i));
-        const column *added = name ? table_add(schema, name, evidence_type(&c->evidence[i])) : NULL;
+        const column *added = name ? table_add(schema, name, evidence_verdict(&c->evidence[i]).type) : NULL;
         if (!added)
             return err_nomem(err);
     }

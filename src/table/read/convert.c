@@ -1,28 +1,68 @@
 #include "table/read/convert.h"
 
+#include "base/text.h"
 #include "table/read/cell.h"
 #include "table/read/numeral.h"
 
 typedef struct {
     const span *cells;
     size_t count;
-    evidence *seen;
+    conversion by;
     size_t refused;
 } batch;
 
-/* For a cell off the fast way. Gives `is_parsed` back. */
-static bool note_unusual(batch *b, size_t row, bool is_parsed)
+static void learn(batch *b, size_t row)
 {
-    evidence_add(b->seen, b->cells[row]);
-    if (!is_parsed)
-        b->refused = size_min(b->refused, row);
-    return is_parsed;
+    if (b->by.is_inferring)
+        evidence_add(b->by.seen, b->cells[row]);
 }
 
-/* An id such as 0042 would not come back as it was sent. */
-static bool parse_integer(span cell, bool is_id, int64_t *out)
+/* For a cell that has no value in the column's type. */
+static void pass_over(batch *b, size_t row)
 {
-    return cell_parse_integer(cell, out) && !(is_id && cell_classify(cell) == CELL_CODE);
+    if (cell_is_missing(text_trim(b->cells[row])))
+        return;
+    learn(b, row);
+    b->refused = size_min(b->refused, row);
+}
+
+/* For a cell off the fast way. */
+static bool read_amount(batch *b, size_t row, amount *out)
+{
+    span cell = b->cells[row];
+    if (cell.size == 0)
+        return false;
+    const evidence *seen = b->by.seen;
+    char decimal = (char)(evidence_is_bare(seen, cell) ? '.' : b->by.how.decimal);
+    cell = text_trim(cell);
+    bool fits = amount_read(cell, decimal, out);
+    if (!fits && !amount_read(cell, other_decimal(decimal), out)) {
+        pass_over(b, row);
+        return false;
+    }
+    bool is_familiar = fits && evidence_proven_decimal(seen) == decimal && !out->is_code && !out->is_long &&
+                       !(out->unit & ~seen->units) && (b->by.how.type == COLUMN_NUMBER || !out->is_decimal);
+    if (!is_familiar)
+        learn(b, row);
+    return true;
+}
+
+static int64_t read_unusual_integer(batch *b, size_t row, bool is_id)
+{
+    amount a;
+    if (!read_amount(b, row, &a))
+        return MISSING_INTEGER;
+    /* An id such as 0042 would not come back as it was sent. */
+    if (a.is_whole && !(is_id && a.is_code))
+        return a.integer;
+    pass_over(b, row);
+    return MISSING_INTEGER;
+}
+
+static double read_unusual_number(batch *b, size_t row)
+{
+    amount a;
+    return read_amount(b, row, &a) ? a.number : NAN;
 }
 
 static void convert_integers(batch *b, bool is_id, int64_t *out)
@@ -30,42 +70,82 @@ static void convert_integers(batch *b, bool is_id, int64_t *out)
     const span *cells = b->cells;
     for (size_t i = 0, count = b->count; i < count; i++) {
         numeral n;
-        if (cells[i].size > 0 && numeral_read(cells[i], &n) && !n.has_point)
+        if (cells[i].size > 0 && numeral_read(cells[i], '.', &n) && !n.has_point)
             out[i] = (int64_t)n.digits * (1 - 2 * n.is_negative);
-        else if (cells[i].size == 0 || !note_unusual(b, i, parse_integer(cells[i], is_id, &out[i])))
-            out[i] = MISSING_INTEGER;
+        else
+            out[i] = read_unusual_integer(b, i, is_id);
     }
 }
 
 static void convert_numbers(batch *b, double *out)
 {
     const span *cells = b->cells;
+    char decimal = b->by.how.decimal;
     for (size_t i = 0, count = b->count; i < count; i++) {
         numeral n;
-        if (cells[i].size > 0 && numeral_read(cells[i], &n))
+        if (cells[i].size > 0 && numeral_read(cells[i], decimal, &n))
             out[i] = numeral_value(&n);
-        else if (cells[i].size == 0 || !note_unusual(b, i, number_parse_double(cells[i], &out[i])))
-            out[i] = NAN;
+        else
+            out[i] = read_unusual_number(b, i);
+    }
+}
+
+/* Makes up for what the fast way does not record, for as long as the decimal mark is in doubt. All numerals
+ * whose mark might separate thousands teach the same, so the first of a batch stands for them. */
+static void learn_decimal(batch *b)
+{
+    const evidence *seen = b->by.seen;
+    bool has_met_either = false, is_proven = evidence_proven_decimal(seen) != 0;
+    for (size_t i = 0; i < b->count && !is_proven; i++) {
+        span cell = b->cells[i];
+        numeral n;
+        if (cell.size == 0 || evidence_is_bare(seen, cell) || !numeral_read(cell, b->by.how.decimal, &n))
+            continue;
+        bool is_either = n.fraction == 3 && n.whole <= 3 && n.digits >= 1000;
+        if (!n.has_point || (is_either && has_met_either))
+            continue;
+        learn(b, i);
+        has_met_either = true;
+        is_proven = !is_either;
     }
 }
 
 static void convert_booleans(batch *b, int8_t *out)
 {
     for (size_t i = 0; i < b->count; i++) {
-        if (b->cells[i].size > 0 && cell_parse_boolean(b->cells[i], &out[i]))
+        span cell = b->cells[i];
+        if (cell.size > 0 &&
+            (cell_parse_boolean(cell, &out[i]) || cell_parse_boolean(text_trim(cell), &out[i])))
             continue;
         out[i] = MISSING_BOOLEAN;
-        note_unusual(b, i, b->cells[i].size == 0);
+        pass_over(b, i);
     }
+}
+
+static int64_t instant_in_order(const date_readings *date, date_order order)
+{
+    if (order == ORDER_MDY)
+        return date->has_mdy ? date->mdy : MISSING_INTEGER;
+    if (order == ORDER_DMY || !date->has_mdy)
+        return date->has_dmy ? date->dmy : MISSING_INTEGER;
+    return !date->has_dmy || date->dmy == date->mdy ? date->mdy : MISSING_INTEGER;
 }
 
 static void convert_datetimes(batch *b, int64_t *out)
 {
+    evidence *seen = b->by.seen;
     for (size_t i = 0; i < b->count; i++) {
-        if (b->cells[i].size > 0 && cell_parse_datetime(b->cells[i], &out[i]))
-            continue;
         out[i] = MISSING_INTEGER;
-        note_unusual(b, i, b->cells[i].size == 0);
+        if (b->cells[i].size == 0)
+            continue;
+        date_readings date = evidence_read_date(seen, text_trim(b->cells[i]));
+        out[i] = instant_in_order(&date, b->by.how.date_order);
+        if (out[i] == MISSING_INTEGER)
+            pass_over(b, i);
+        else if ((seen->ruled_out | AS_DATE) == AS_ANYTHING)
+            evidence_add_date(seen, &date);
+        else
+            learn(b, i);
     }
 }
 
@@ -120,16 +200,18 @@ err_code convert_reserve(arena *a, column *c, size_t rows, size_t expected_rows,
     return ERR_OK;
 }
 
-err_code convert_cells(arena *a, column *c, const span *cells, size_t count, evidence *seen, size_t *refused,
+err_code convert_cells(arena *a, column *c, const span *cells, size_t count, conversion by, size_t *refused,
                        err_info *err)
 {
-    batch b = {cells, count, seen, NOT_FOUND};
+    batch b = {cells, count, by, NOT_FOUND};
     switch (c->type) {
     case COLUMN_INTEGER:
         convert_integers(&b, c->is_id, c->integers + c->rows);
         break;
     case COLUMN_NUMBER:
         convert_numbers(&b, c->numbers + c->rows);
+        if (by.is_inferring)
+            learn_decimal(&b);
         break;
     case COLUMN_BOOLEAN:
         convert_booleans(&b, c->booleans + c->rows);
@@ -165,7 +247,8 @@ err_code convert_append(arena *a, column *c, const column *more, err_info *err)
     return ERR_OK;
 }
 
-const char *convert_expectation(column_type type)
+/* To end the sentence "It must be ...". */
+static const char *expectation(column_type type)
 {
     switch (type) {
     case COLUMN_INTEGER:
@@ -179,4 +262,16 @@ const char *convert_expectation(column_type type)
     default:
         return "text";
     }
+}
+
+err_code convert_refusal(const column *c, span cell, err_info *err)
+{
+    date_readings date = date_read(text_trim(cell));
+    if (c->type != COLUMN_DATETIME || !(date.has_dmy || date.has_mdy))
+        return err_column(err, c->name, "'%s' must be %s, not '%.*s'.", c->name, expectation(c->type),
+                          QUOTED(cell));
+    const char *fault =
+        date.has_dmy && date.has_mdy ? "could be day first or month first" : "is not in the column's order";
+    return err_column(err, c->name, "In '%s', '%.*s' %s. Send date_order=dmy or date_order=mdy.", c->name,
+                      QUOTED(cell), fault);
 }

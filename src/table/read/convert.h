@@ -8,16 +8,22 @@
  * If it has to grow, it grows to `expected_rows` at once. */
 MUST_CHECK err_code convert_reserve(arena *a, column *c, size_t rows, size_t expected_rows, err_info *err);
 
-/* Appends padded cells, for which there must be room. An empty one is missing.
- * Cells that the column's type does not explain are added to `seen`. `refused` is the first that has no
- * value in that type, or NOT_FOUND; the rows of such cells are left missing. */
-MUST_CHECK err_code convert_cells(arena *a, column *c, const span *cells, size_t count, evidence *seen,
+/* Appends padded cells, for which there must be room, read as `how` says. An empty one is missing.
+ * If `is_inferring`, `seen` learns all that the cells have to show, given that it has had the column's first
+ * value. `refused` is the first cell that has no value in the type, or NOT_FOUND; such rows are left missing.
+ */
+typedef struct {
+    verdict how;
+    evidence *seen;
+    bool is_inferring;
+} conversion;
+MUST_CHECK err_code convert_cells(arena *a, column *c, const span *cells, size_t count, conversion by,
                                   size_t *refused, err_info *err);
 
 /* Appends all rows of a column of the same type. */
 MUST_CHECK err_code convert_append(arena *a, column *c, const column *more, err_info *err);
 
-/* What a cell of that type looks like, to end the sentence "It must be ...". */
-const char *convert_expectation(column_type type);
+/* Says why convert_cells refused a cell of that column, and gives ERR_INVALID. */
+err_code convert_refusal(const column *c, span cell, err_info *err);
 
 #endif

@@ -1,45 +1,171 @@
 #include "table/read/evidence.h"
 
+#include "base/text.h"
 #include "table/read/cell.h"
 
-/* The kinds of cell that each type holds without loss, narrowest type first. */
-static const struct {
-    column_type type;
-    unsigned kinds;
-} candidates[] = {
-    {COLUMN_INTEGER, 1U << CELL_INTEGER | 1U << CELL_LONG_INTEGER},
-    {COLUMN_NUMBER, 1U << CELL_INTEGER | 1U << CELL_DECIMAL},
-    {COLUMN_BOOLEAN, 1U << CELL_BOOLEAN},
-    {COLUMN_DATETIME, 1U << CELL_DATETIME},
-};
+/* The readings, of an integer and a number by one mark, that a cell fits. */
+static unsigned weigh_amount(evidence *e, span cell, char decimal, unsigned readings, double *value)
+{
+    amount a;
+    if (!(readings & ~e->ruled_out) || !amount_read(cell, decimal, &a))
+        return 0;
+    *value = a.number;
+    if (e->premises.is_chosen)
+        return a.is_whole ? readings : readings & (AS_POINT_NUMBER | AS_COMMA_NUMBER);
+    if (a.is_code)
+        return 0;
+    e->units |= a.unit;
+    e->saw |= a.is_long ? SAW_LONG_INTEGER : 0;
+    return a.is_decimal && !a.is_long ? readings & (AS_POINT_NUMBER | AS_COMMA_NUMBER) : readings;
+}
+
+static unsigned weigh_number(evidence *e, span cell, bool is_bare)
+{
+    double by_point = 0, by_comma = 0;
+    unsigned fits = weigh_amount(e, cell, '.', is_bare ? AS_POINT | AS_COMMA : AS_POINT, &by_point);
+    if (is_bare)
+        return fits;
+    fits |= weigh_amount(e, cell, ',', AS_COMMA, &by_comma);
+    if ((fits & AS_POINT) && (fits & AS_COMMA) && by_point != by_comma)
+        e->saw |= SAW_EITHER_DECIMAL;
+    return fits;
+}
+
+static unsigned weigh_date(evidence *e, const date_readings *date)
+{
+    if (date->has_dmy && date->has_mdy && date->dmy != date->mdy)
+        e->saw |= SAW_EITHER_ORDER;
+    return (date->has_dmy ? AS_DMY : 0) | (date->has_mdy ? AS_MDY : 0);
+}
+
+date_readings evidence_read_date(const evidence *e, span cell)
+{
+    int64_t instant;
+    if (e->premises.given.has_date_numbers && date_read_number(cell, &instant))
+        return (date_readings){.has_dmy = true, .has_mdy = true, .dmy = instant, .mdy = instant};
+    return date_read(cell);
+}
 
 void evidence_add(evidence *e, span cell)
 {
-    if (cell.size > 0)
-        e->kinds |= 1U << cell_classify(cell);
+    if (cell.size == 0)
+        return;
+    e->saw |= SAW_CELL;
+    span value = text_trim(cell);
+    if (cell_is_missing(value))
+        return;
+    int8_t boolean;
+    unsigned fits = weigh_number(e, value, evidence_is_bare(e, cell));
+    if (cell_parse_boolean(value, &boolean))
+        fits |= AS_BOOLEAN;
+    if (AS_DATE & ~e->ruled_out) {
+        date_readings date = evidence_read_date(e, value);
+        fits |= weigh_date(e, &date);
+    }
+    e->saw |= SAW_VALUE;
+    e->ruled_out |= AS_ANYTHING & ~fits;
+}
+
+void evidence_add_date(evidence *e, const date_readings *date)
+{
+    e->ruled_out |= AS_ANYTHING & ~weigh_date(e, date);
+}
+
+void evidence_add_column(evidence *e, const column *schema)
+{
+    static const unsigned readings[] = {[COLUMN_INTEGER] = AS_POINT | AS_COMMA,
+                                        [COLUMN_NUMBER] = AS_POINT_NUMBER | AS_COMMA_NUMBER,
+                                        [COLUMN_BOOLEAN] = AS_BOOLEAN,
+                                        [COLUMN_TEXT] = 0,
+                                        [COLUMN_DATETIME] = AS_DATE};
+    if (schema->format.is_blank)
+        return;
+    e->ruled_out |= AS_ANYTHING & ~readings[schema->type];
+    e->saw |= SAW_CELL | SAW_VALUE;
+    e->saw |= schema->format.has_long_integers ? SAW_LONG_INTEGER : 0;
+    e->saw |= schema->type == COLUMN_TEXT ? SAW_PLAIN_TEXT : 0;
 }
 
 void evidence_merge(evidence *e, const evidence *other)
 {
-    e->kinds |= other->kinds;
+    e->premises = other->premises;
+    e->ruled_out |= other->ruled_out;
+    e->saw |= other->saw;
+    e->units |= other->units;
 }
 
-bool evidence_is_empty(const evidence *e)
+static bool allows(const evidence *e, unsigned readings)
 {
-    return e->kinds == 0;
+    return (readings & ~e->ruled_out) != 0;
 }
 
-column_type evidence_type(const evidence *e)
+char evidence_proven_decimal(const evidence *e)
 {
-    for (size_t i = 0; i < COUNT_OF(candidates) && !evidence_is_empty(e); i++) {
-        if ((e->kinds & ~candidates[i].kinds) == 0)
-            return candidates[i].type;
-    }
-    return COLUMN_TEXT;
+    if (allows(e, AS_POINT) == allows(e, AS_COMMA))
+        return 0;
+    return allows(e, AS_POINT) ? '.' : ',';
+}
+
+date_order evidence_proven_order(const evidence *e)
+{
+    if (allows(e, AS_DMY) == allows(e, AS_MDY))
+        return ORDER_UNKNOWN;
+    return allows(e, AS_DMY) ? ORDER_DMY : ORDER_MDY;
+}
+
+static column_type narrowest_type(const evidence *e, char decimal)
+{
+    if (e->premises.is_chosen)
+        return e->premises.chosen;
+    if (!(e->saw & SAW_VALUE))
+        return COLUMN_TEXT;
+    if (allows(e, AS_DATE))
+        return COLUMN_DATETIME;
+    if (allows(e, AS_BOOLEAN))
+        return COLUMN_BOOLEAN;
+    bool mixes_units = (e->units & (e->units - 1)) != 0;
+    if (mixes_units || !allows(e, AS_POINT | AS_COMMA))
+        return COLUMN_TEXT;
+    if (allows(e, decimal == ',' ? AS_COMMA_INTEGER : AS_POINT_INTEGER))
+        return COLUMN_INTEGER;
+    return e->saw & SAW_LONG_INTEGER ? COLUMN_TEXT : COLUMN_NUMBER;
+}
+
+verdict evidence_verdict(const evidence *e)
+{
+    const premises *p = &e->premises;
+    verdict v = {.decimal = evidence_proven_decimal(e), .date_order = evidence_proven_order(e)};
+    if (!v.decimal)
+        v.decimal = (char)(p->given.decimal ? p->given.decimal : p->likely_decimal);
+    /* Until the last row has had its say, dates are read as if the day came first. */
+    if (!v.date_order)
+        v.date_order = p->given.date_order ? p->given.date_order : ORDER_DMY;
+    v.type = narrowest_type(e, v.decimal);
+    return v;
 }
 
 bool evidence_upholds(const evidence *e, const evidence *earlier)
 {
-    column_type now = evidence_type(e), then = evidence_type(earlier);
-    return evidence_is_empty(earlier) || now == then || (then == COLUMN_INTEGER && now == COLUMN_NUMBER);
+    if (!(earlier->saw & SAW_CELL))
+        return true;
+    verdict now = evidence_verdict(e), then = evidence_verdict(earlier);
+    if (now.type != then.type && !(then.type == COLUMN_INTEGER && now.type == COLUMN_NUMBER))
+        return false;
+    if (now.type == COLUMN_DATETIME && now.date_order != then.date_order)
+        return !(earlier->saw & SAW_EITHER_ORDER) && !evidence_proven_order(earlier);
+    if ((now.type == COLUMN_INTEGER || now.type == COLUMN_NUMBER) && now.decimal != then.decimal)
+        return !(earlier->saw & SAW_EITHER_DECIMAL) && !evidence_proven_decimal(earlier);
+    return true;
+}
+
+bool evidence_guesses_decimal(const evidence *e)
+{
+    return (e->saw & SAW_EITHER_DECIMAL) && allows(e, AS_POINT) && allows(e, AS_COMMA) &&
+           !e->premises.given.decimal;
+}
+
+bool evidence_guesses_order(const evidence *e)
+{
+    return (e->saw & SAW_EITHER_ORDER) && allows(e, AS_DMY) && allows(e, AS_MDY) &&
+           !e->premises.given.date_order;
 }

@@ -5,22 +5,25 @@
 
 #include "base/dictionary.h"
 #include "table/read.h"
-#include "table/read/evidence.h"
+#include "table/read/premises.h"
+#include "table/read/strays.h"
 
 enum { BATCH_ROWS_MAX = 120 };
 
 /* Where columns and their types come from. */
 typedef struct {
     const table_binding *binding; /* If NULL, every name is a column and its type is inferred. */
-    const dictionary *known;      /* Names that an earlier reading met, or NULL. */
-    const evidence *evidence;     /* What it saw of each. */
+    const premise_book *premises;
+    const dictionary *known;  /* Names that an earlier reading met, or NULL. */
+    const evidence *evidence; /* What it saw of each. */
 } field_plan;
 
 typedef struct {
     column column;
     span *cells; /* Of the batch. `data` is NULL where a row does not name the field. */
     evidence evidence;
-    size_t mentions; /* How often a name led to it; 0 if neither the header nor any row has it. */
+    stray_tally *strays; /* Or NULL. */
+    size_t mentions;     /* How often a name led to it; 0 if neither the header nor any row has it. */
 } field;
 
 typedef struct {
@@ -35,8 +38,13 @@ typedef struct {
     dictionary *names;
     size_t likely; /* The field after the one that was found last. */
 
+    /* Where the rows of the batch start, and the place in memory of the text's offset `view_offset`. */
+    const char *const *row_starts;
+    const char *view;
+    size_t view_offset;
+
     size_t rows;   /* Converted so far. */
-    bool is_stale; /* A type changed under values that were already converted. */
+    bool is_stale; /* A type or a format changed under values that were already converted. */
 } field_set;
 
 MUST_CHECK err_code fields_init(field_set *set, const field_plan *plan, const read_limits *limits,

@@ -2,7 +2,7 @@
  * guessed from the first rows, and blocks go to the sink as they are read. If a later cell overturns a type,
  * the sink is restarted and the text is read again with all that is known by then. */
 #include "table/codec.h"
-#include "table/read/census.h"
+#include "table/read/conclusions.h"
 #include "table/read/pipeline.h"
 
 typedef struct {
@@ -92,14 +92,16 @@ static err_code sample_types(ingest *in, err_info *err)
 static err_code run_pass(ingest *in, arena *a, err_info *err)
 {
     census earlier = in->census;
-    in->reading.plan = census_plan(&earlier);
+    in->reading.plan = census_plan(&earlier, &in->reading.premises);
     TRY(census_init(&in->census, a, err));
+    TRY(census_add_base(&in->census, &in->reading.premises, &in->reading.request->limits, err));
     arena_free(in->profile_arena);
     in->profile_arena = arena_child(a);
     in->profile = in->profile_arena ? profile_new(in->profile_arena) : NULL;
     if (!in->profile)
         return err_nomem(err);
-    return pipeline_run(&in->reading, (block_consumer){in, encode_block, store_block}, err);
+    TRY(pipeline_run(&in->reading, (block_consumer){in, encode_block, store_block}, err));
+    return in->census.is_overturned ? ERR_OK : conclusions_settle(&in->census, err);
 }
 
 err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, table_summary *out,
@@ -123,5 +125,6 @@ err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, ta
     in.census.is_json = in.reading.layout.form != FORM_CSV;
     TRY(census_summarize(&in.census, in.profile, a, out, err));
     arena_free(in.profile_arena);
+    TRY(conclusions_record(&in.census, &in.reading, out->schema, err));
     return warnings_report(&in.reading.warnings, out->description, err);
 }

@@ -57,6 +57,7 @@ static err_code unescape(cursor *c, span *text)
             return cursor_fail(c, escape, "A string has an escape that is unknown, incomplete or NUL.");
         size += (size_t)utf8proc_encode_char(character, (utf8proc_uint8_t *)plain + size);
     }
+    plain[size] = '"'; /* As after any other string: see evidence_is_bare. */
     *text = (span){plain, size};
     return ERR_OK;
 }

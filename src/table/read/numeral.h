@@ -44,13 +44,13 @@ static inline uint64_t word_value(uint64_t word)
     return word * (10000 * UINT64_C(0x100000000) + 1) >> 32;
 }
 
-static inline bool numeral_read_short(const char *at, size_t size, numeral *n)
+static inline bool numeral_read_short(const char *at, size_t size, char point, numeral *n)
 {
     uint64_t word = word_load(at, size), others = word_others(word);
     n->has_point = others != 0;
     if (n->has_point) {
         n->fraction = 7 - scan_first(others) / 8;
-        if ((others & (others - 1)) != 0 || at[size - 1 - n->fraction] != '.')
+        if ((others & (others - 1)) != 0 || at[size - 1 - n->fraction] != point)
             return false;
         uint64_t before = (others >> 7) - 1, after = ~before << 8;
         word = (word & before) << 8 | (word & after);
@@ -73,9 +73,9 @@ static inline bool numeral_append(const char *at, size_t count, uint64_t *digits
     return others == 0;
 }
 
-static inline bool numeral_read_long(const char *at, size_t size, numeral *n)
+static inline bool numeral_read_long(const char *at, size_t size, char point, numeral *n)
 {
-    uint64_t points = scan_mask(scan_load(at) == '.');
+    uint64_t points = scan_mask(scan_load(at) == point);
     n->whole = scan_first(points | UINT64_C(1) << size);
     n->has_point = n->whole < size;
     n->fraction = size - n->whole - n->has_point;
@@ -85,14 +85,14 @@ static inline bool numeral_read_long(const char *at, size_t size, numeral *n)
 
 /* Reads a padded cell that is not empty. It declines whatever may be a code or an id and not an amount:
  * a zero before another digit, or more than 15 digits before the point. */
-__attribute__((always_inline)) static inline bool numeral_read(span cell, numeral *n)
+__attribute__((always_inline)) static inline bool numeral_read(span cell, char point, numeral *n)
 {
     *n = (numeral){.is_negative = *cell.data == '-'};
     const char *at = cell.data + n->is_negative;
     size_t size = cell.size - n->is_negative;
     if (size == 0 || size > NUMERAL_DIGITS_MAX + 1)
         return false;
-    if (!(size <= 8 ? numeral_read_short(at, size, n) : numeral_read_long(at, size, n)))
+    if (!(size <= 8 ? numeral_read_short(at, size, point, n) : numeral_read_long(at, size, point, n)))
         return false;
     size_t most_whole_digits = *at == '0' ? 1 : 15;
     return n->whole - 1 < most_whole_digits;

@@ -72,26 +72,31 @@ err_code source_view(const source *s, size_t offset, size_t size, buffer *scratc
     return spool_view(s->bytes, s->first + offset, size_min(size, s->size - offset), scratch, out, err);
 }
 
-/* From 1, or 0 if the text cannot be read. */
-static size_t line_at(const source *s, size_t offset)
+err_code source_advance(const source *s, size_t offset, source_place *place, err_info *err)
 {
     buffer scratch = {0};
-    size_t line = 1;
+    size_t line = place->line;
     char previous = 0;
-    for (size_t done = 0; done < offset; done += MIB(1)) {
-        span text;
-        err_info ignored;
-        if (source_view(s, done, size_min(MIB(1), offset - done), &scratch, &text, &ignored) != ERR_OK) {
-            line = 0;
-            break;
-        }
-        for (size_t i = 0; i < text.size; i++) {
+    err_code rc = ERR_OK;
+    for (size_t done = place->offset; done < offset && rc == ERR_OK; done += MIB(1)) {
+        span text = {0};
+        rc = source_view(s, done, size_min(MIB(1), offset - done), &scratch, &text, err);
+        for (size_t i = 0; rc == ERR_OK && i < text.size; i++) {
             line += text.data[i] == '\r' || (text.data[i] == '\n' && previous != '\r');
             previous = text.data[i];
         }
     }
     buffer_destroy(&scratch);
-    return line;
+    *place = (source_place){offset, line};
+    return rc;
+}
+
+/* From 1, or 0 if the text cannot be read. */
+static size_t line_at(const source *s, size_t offset)
+{
+    source_place place = {.line = 1};
+    err_info ignored;
+    return source_advance(s, offset, &place, &ignored) == ERR_OK ? place.line : 0;
 }
 
 err_code source_locate(const source *s, size_t offset, size_t row, err_info *err)

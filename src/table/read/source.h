@@ -22,6 +22,14 @@ MUST_CHECK err_code source_open(const read_request *request, arena *a, source *o
 MUST_CHECK err_code source_view(const source *s, size_t offset, size_t size, buffer *scratch, span *out,
                                 err_info *err);
 
+/* The start of a row, and its line. The text starts at offset 0, on line 1. */
+typedef struct {
+    size_t offset, line;
+} source_place;
+
+/* Moves `place` forward to `offset`, counting the lines between. */
+MUST_CHECK err_code source_advance(const source *s, size_t offset, source_place *place, err_info *err);
+
 /* Adds to an error the line that holds `offset` and the `row` (from 1, or 0 for none), and gives its code.
  * Lines are counted only here, so that a good body pays nothing for them. */
 err_code source_locate(const source *s, size_t offset, size_t row, err_info *err);
