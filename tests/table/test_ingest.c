@@ -55,7 +55,7 @@ static const struct {
      "a:text|b:text\n12345678901234567890|-9223372036854775808\n"},
     {"a,b\n+5,+4930123456\n", "a:integer|b:text\n5|+4930123456\n"},
     {"a\n5\n-.5\n2.\n1E3\n0.25\n", "a:number\n5\n-0.5\n2\n1000\n0.25\n"},
-    {"a,b,c\n1,1,1\n1e999,-,1.2.3\n", "a:text|b:text|c:text\n1|1|1\n1e999|-|1.2.3\n"},
+    {"a,b,c\n1,1,1\n1e999,+,1.2.3\n", "a:text|b:text|c:text\n1|1|1\n1e999|+|1.2.3\n"},
     {"a,b\nKE,1\nNA,2\n,3\n", "a:text|b:integer\nKE|1\nNA|2\n|3\n"},
     {"a,b\nTRUE,True\nfalse,1\n", "a:boolean|b:text\ntrue|True\nfalse|1\n"},
     {"a\n2024-02-29\n2024-03-25 14:30\n2024-03-25T00:30:15.25+01:00\n2024-03-25T10:00:00-0330\n",

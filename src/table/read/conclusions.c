@@ -190,8 +190,9 @@ err_code conclusions_record(const census *c, reading *r, const table *schema, er
 {
     TRY(check_chosen_names(&r->request->options, schema, err));
     TRY(number_lines(c, r, err));
-    for (size_t i = 0; i < schema->column_count; i++) {
-        column *out = schema->columns[i];
+    for (size_t position = 0; position < schema->column_count; position++) {
+        column *out = schema->columns[position];
+        size_t i = dictionary_find(c->names, span_of(out->name));
         const column *base;
         TRY(premises_find_base(&r->premises, span_of(out->name), &base, err));
         out->format = format_of(&c->evidence[i], base);
