@@ -1,6 +1,7 @@
 #include "table/read/csv.h"
 
-/* Where several names match one of a schema's, the one that is spelled exactly so has it. */
+/* Where several names match one of a schema's, the one that is spelled exactly so has it. An append has no
+ * `ignored` cells, since it must not drop the others. */
 static err_code settle_rivals(csv_reader *r, const field *f, span *ignored, err_info *err)
 {
     span name = span_of(f->column.name);
@@ -16,10 +17,10 @@ static err_code settle_rivals(csv_reader *r, const field *f, span *ignored, err_
             inexact++;
         }
     }
-    if (has_exact)
+    if (has_exact && ignored)
         return ERR_OK;
-    return err_column(err, name.data, "%zu columns of the header stand for '%s'. Keep one.", inexact,
-                      name.data);
+    return err_column(err, name.data, "%zu columns of the header stand for '%s'. Keep one.",
+                      inexact + has_exact, name.data);
 }
 
 err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *fields, err_info *err)

@@ -1,7 +1,7 @@
 #include "table/read/csv_sample.h"
 
 #include "base/number.h"
-#include "table/read/cell.h"
+#include "table/read/dates.h"
 
 /* A later fault is left for the reader of rows, which knows the row's number. */
 static err_code split_lines(cursor *c, char delimiter, csv_sample *out)
@@ -96,6 +96,12 @@ static bool is_plain_number(const csv_line *line, size_t position)
     return number_parse_double(line->cells[position], &number);
 }
 
+static bool is_date(span text)
+{
+    date_readings date = date_read(text);
+    return date.has_dmy || date.has_mdy;
+}
+
 /* Names and dates hold spaces too. A table has as many cells on each line, and a column of plain numbers. */
 static bool is_spaced_table(const csv_sample *s)
 {
@@ -108,7 +114,7 @@ static bool is_spaced_table(const csv_sample *s)
     size_t width = s->lines[first].count, alike = 0, count = s->count - first;
     for (size_t i = first; i < s->count; i++)
         alike += s->lines[i].count == width;
-    if (width < 2 || alike * 10 < count * 9 || cell_classify(last->text) == CELL_DATETIME)
+    if (width < 2 || alike * 10 < count * 9 || is_date(last->text))
         return false;
 
     for (size_t position = 0; position < width; position++) {
