@@ -190,6 +190,12 @@ static bool is_formula(span text)
     return first == '=' || first == '+' || first == '-' || first == '@' || first == '\t' || first == '\r';
 }
 
+/* Readers drop the spaces around a cell that has no quotes. */
+static bool is_padded(const char *cell, size_t size)
+{
+    return size > 0 && (cell[0] == ' ' || cell[0] == '\t' || cell[size - 1] == ' ' || cell[size - 1] == '\t');
+}
+
 /* Quotes the cell that runs from `start` to the end of `out`, if it needs it. */
 static void quote_cell(size_t start, buffer *out)
 {
@@ -197,7 +203,7 @@ static void quote_cell(size_t start, buffer *out)
     size_t at = start, end = out->size;
     while (at < end && !is_special[(unsigned char)out->data[at]])
         at++;
-    if (at == end)
+    if (at == end && !is_padded(out->data + start, end - start))
         return;
     size_t added = 2;
     for (; at < end; at++)

@@ -139,7 +139,7 @@ START_TEST(csv_defuses_formulas_in_text_and_names_only)
     const char *cells[] = {"=1", "+1", "-1", "@a", "\tx", "\rx", "  =a,b", "a=1", " ", "", NULL};
     ck_assert_str_eq(written(table_with(text_column("=name", cells)), FORMAT_CSV, false),
                      "'=name\r\n'=1\r\n'+1\r\n'-1\r\n'@a\r\n'\tx\r\n\"'\rx\"\r\n\"'  =a,b\"\r\n"
-                     "a=1\r\n \r\n\"\"\r\n");
+                     "a=1\r\n\" \"\r\n\"\"\r\n");
     column *change = column_new(test_arena, "change", COLUMN_NUMBER, 0);
     column_push_number(test_arena, change, -2.5);
     ck_assert_str_eq(written(table_with(change), FORMAT_CSV, false), "change\r\n-2.5\r\n");
