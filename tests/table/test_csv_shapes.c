@@ -39,6 +39,10 @@ static const struct {
     {"name,n,city\nAnn,1,\"Rome\nTotal,1,\"\n", HEAD "Ann|1|Rome\nTotal,1,\n", .warning = NULL},
     {"name,n,city\n\"Big\" Al,1,5\" x\n\"6\" y\",2,z\n", HEAD "\"Big\" Al|1|5\" x\n6\" y|2|z\n",
      .warning = NULL},
+    {"name,n,city\n,kg,\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN, .warning = "units"},
+    {"```csv\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n```\n", CLEAN, .warning = "below"},
+    {"a,b\n1,1\n1,1\n1,1\n1,1\n1,1\n5,5\n", "a:integer|b:integer\n1|1\n1|1\n1|1\n1|1\n1|1\n5|5\n",
+     .warning = "Kept"},
     {SALES ",7,65\n", SALES_READ, .warning = "Skipped the totals row ',7,65'"},
     {SALES "Summe,7,65\n", SALES_READ, .warning = "totals row"},
     {SALES "d,7,65\n", SALES_READ "d|7|65\n", .warning = "Kept the row"},
@@ -134,7 +138,7 @@ START_TEST(finds_unlabelled_totals_below_many_rows)
     buffer text = {0};
     buffer_append_string(&text, "who;n;paid\n");
     for (size_t i = 0; i < rows; i++)
-        buffer_printf(&text, "c%zu;2;1,50\n", i);
+        buffer_printf(&text, "c%zu;%s\n", i, i % 2 ? "1;0,75" : "3;2,25");
     buffer_append_string(&text, "Everyone;100000;75.000,00\n");
     uploaded result;
     assert_ok(

@@ -208,6 +208,13 @@ err_code csv_read_dialect(cursor *c, const csv_context *context, csv_dialect *ou
     if (!delimiter && !context->binding)
         report_delimiter(&sample, context->warnings);
     report_start(&sample, start, context);
-    TRY(note_looks(c, first + start.is_header, sample.count - start.line - start.is_header, out));
+    const csv_line *rows = first + start.is_header;
+    size_t row_count = sample.count - start.line - start.is_header;
+    if (start.is_header && csv_starts_with_units(rows, row_count)) {
+        warnings_add(context->warnings, "Skipped '%.*s' below the header as a row of units.",
+                     QUOTED(rows->text));
+        c->at = rows[1].text.data;
+    }
+    TRY(note_looks(c, rows, row_count, out));
     return name_columns(c, start.is_header ? first : NULL, context->warnings, out);
 }

@@ -1,5 +1,7 @@
 #include "table/read/csv_footer.h"
 
+#include <ctype.h>
+
 #include "table/read/csv_sums.h"
 
 enum { TAIL_BYTES = KIB(64), MOST_FOOTER_LINES = 16 };
@@ -84,13 +86,24 @@ static bool may_be_note(const csv_dialect *d, const csv_line *line)
     return is_sparse && line->extent <= 2 && look_of_cell(line->cells[0]) == LOOK_WORDS;
 }
 
+/* A line of dashes, a code fence or DOS's end-of-file mark. */
+static bool is_rule(span text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (!ispunct((unsigned char)text.data[i]) && !iscntrl((unsigned char)text.data[i]))
+            return false;
+    }
+    return true;
+}
+
 /* A sentence on its own is no row. One that is padded to the table's width may be a name with no values. */
 static bool is_surely_note(const csv_dialect *d, const csv_line *line)
 {
     span words = line->cells[0];
     bool is_sentence = memchr(words.data, ' ', words.size) != NULL;
     bool is_misplaced = line->count == 1 || look_is_numeric(d->looks[0]);
-    return line_is_comment(line) || words.data[words.size - 1] == ':' || (is_sentence && is_misplaced);
+    return line_is_comment(line) || is_rule(words) || words.data[words.size - 1] == ':' ||
+           (is_sentence && is_misplaced);
 }
 
 static err_code check_totals(footer *f, const csv_line *line, bool *is_total)

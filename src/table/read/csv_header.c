@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "table/read/binding.h"
 
-enum { EARLIEST_YEAR = 1900, LATEST_YEAR = 2100 };
+enum { EARLIEST_YEAR = 1900, LATEST_YEAR = 2100, LONGEST_BARE_UNIT = 4 };
 
 static bool is_year(span cell, int64_t *out)
 {
@@ -149,4 +149,32 @@ err_code csv_find_start(const csv_sample *s, const read_options *options, const 
     else
         out->is_header = !(binding && has_no_names(binding->schema)) && is_header(lines, count);
     return ERR_OK;
+}
+
+static bool is_bracketed(span cell)
+{
+    return cell.size > 0 && (cell.data[0] == '[' || cell.data[0] == '(');
+}
+
+static bool may_be_unit(span cell)
+{
+    bool is_short_word = cell.size <= LONGEST_BARE_UNIT && look_of_cell(cell) == LOOK_WORDS;
+    return is_short_word || is_bracketed(cell) || span_equal(cell, span_of("-"));
+}
+
+bool csv_starts_with_units(const csv_line *rows, size_t count)
+{
+    if (count < 3 || rows[0].count < 2 || line_has_numbers(&rows[0]))
+        return false;
+    size_t units = 0;
+    for (size_t i = 0; i < rows[0].count; i++) {
+        span cell = rows[0].cells[i];
+        if (cell.size == 0)
+            continue;
+        bool is_numeric = look_is_numeric(look_of_column(rows + 1, count - 1, i));
+        if (is_numeric ? !may_be_unit(cell) : !is_bracketed(cell))
+            return false;
+        units += is_numeric;
+    }
+    return units > 0;
 }

@@ -13,6 +13,9 @@ typedef struct {
 MUST_CHECK err_code csv_find_start(const csv_sample *s, const read_options *options,
                                    const table_binding *binding, table_start *out, err_info *err);
 
+/* Whether the first of `rows` gives the columns' units, as `,kg,[EUR]` does. */
+bool csv_starts_with_units(const csv_line *rows, size_t count);
+
 /* What a column with no name is called, before its number. */
 #define UNNAMED_PREFIX "column_"
 

@@ -9,7 +9,7 @@ enum {
     PATIENCE_ROWS = 16, /* After these, a sum far past the total is not expected to come back. */
     FAR_PAST = 4,
     FEWEST_TERMS = 3,
-    MANY_TERMS = 8,
+    MANY_TERMS = 5,
 };
 
 /* A sum and its total may differ by the rounding of each term to cents. */
@@ -20,6 +20,8 @@ typedef struct {
     double total, sum;
     size_t terms;  /* That are not 0. */
     size_t values; /* Cells that are not empty. */
+    double last_term;
+    bool is_varied; /* Ten 1s and then a 10 are more likely an outlier than a total. */
     span cell;
 } column_sum;
 
@@ -63,6 +65,8 @@ static void add_row(summation *s)
         c->values += c->cell.size > 0;
         if (c->is_claimed && read_amount(c->cell, &term)) {
             c->sum += term;
+            c->is_varied |= c->terms > 0 && term != c->last_term;
+            c->last_term = term;
             c->terms += term != 0;
             s->is_refuted |= s->rows >= PATIENCE_ROWS && fabs(c->sum) > FAR_PAST * fabs(c->total);
         }
@@ -114,21 +118,22 @@ static bool adds_up(const column_sum *c)
     return fabs(c->sum - c->total) <= slack;
 }
 
-/* One sum may be chance. A second is not, nor is a gap in a column that every other row fills. */
+/* One sum may be chance. Two long ones are not, nor is one beside a gap in a column that is otherwise full.
+ */
 static sums_verdict judge(const summation *s, const csv_line *line)
 {
-    size_t sums = 0, long_sums = 0, gaps = 0;
+    size_t sums = 0, sure_sums = 0, gaps = 0;
     for (size_t i = 0; i < s->dialect->width; i++) {
         const column_sum *c = &s->columns[i];
         if (c->is_claimed && !adds_up(c))
             return SUMS_NO;
         sums += c->is_claimed && c->terms >= FEWEST_TERMS;
-        long_sums += c->is_claimed && c->terms >= MANY_TERMS;
+        sure_sums += c->is_varied && c->terms >= MANY_TERMS;
         gaps += c->values == s->rows && (i >= line->count || line->cells[i].size == 0);
     }
     if (sums == 0)
         return SUMS_NO;
-    return gaps > 0 || long_sums >= 2 || sums >= 3 ? SUMS_YES : SUMS_PERHAPS;
+    return gaps > 0 || sure_sums >= 2 ? SUMS_YES : SUMS_PERHAPS;
 }
 
 err_code csv_check_sums(const source *rows, size_t first_row, const csv_dialect *d, const csv_line *line,
