@@ -148,7 +148,7 @@ START_TEST(statistics_match_naive_ones)
     assert_ok(numbers_moments(c, NULL, test_arena, &m, &test_error));
     ck_assert(m.count == count && m.min == values[0] && m.max == values[count - 1]);
     ck_assert_double_eq_tol(m.mean, mean, 1e-9);
-    ck_assert_double_eq_tol(m.deviation, sqrt(squares / (double)count), 1e-9);
+    ck_assert_double_eq_tol(m.spread, sqrt(squares / (double)count), 1e-9);
     quartiles q = numbers_quartiles(c, arena_array(test_arena, rows, sizeof(double)));
     ck_assert_double_eq(q.lower, sorted_quantile(values, count, 0.25));
     ck_assert_double_eq(q.median, sorted_quantile(values, count, 0.5));

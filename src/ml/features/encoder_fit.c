@@ -44,13 +44,13 @@ static void fit_number(const fitting *job, const feature_profile *profile, size_
         /* As far apart as two levels of a category. */
         feature->factor *= job->scale == SCALE_NONE ? 1 : M_SQRT2 * level_weights[job->scale];
     } else if (job->scale == SCALE_STANDARD) {
-        feature->factor = factor_for(m->deviation / 2);
+        feature->factor = factor_for(m->spread / 2);
     } else if (job->scale == SCALE_MINMAX) {
         feature->factor = factor_for(half_span(m->min, m->max));
     } else if (job->scale == SCALE_ROBUST) {
         quartiles q = numbers_quartiles(profile->column, job->scratch + worker * profile->column->rows);
         feature->fill = q.median;
-        feature->factor = factor_for(q.upper > q.lower ? half_span(q.lower, q.upper) : m->deviation / 2);
+        feature->factor = factor_for(q.upper > q.lower ? half_span(q.lower, q.upper) : m->spread / 2);
     }
     feature->offset = job->centred ? feature->fill * feature->factor : 0;
 }

@@ -3,7 +3,7 @@
 #include "base/instant.h"
 #include "base/random.h"
 
-enum { ROWS_PER_SLICE = 16384 };
+enum { ROWS_PER_SLICE = 4096 };
 
 const double *numbers_view(const column *c, size_t first, size_t count, double *scratch)
 {
@@ -21,53 +21,6 @@ const double *numbers_view(const column *c, size_t first, size_t count, double *
     return scratch;
 }
 
-/* The sums are of value * unit - origin. The origin is one of the values, so little cancels. */
-typedef struct {
-    size_t count;
-    double min, max, sum, squares;
-} sums;
-
-typedef struct {
-    const column *column;
-    double unit, origin;
-    sums *by_slice;
-} summing;
-
-static const sums no_sums = {.min = INFINITY, .max = -INFINITY};
-
-static void merge(sums *total, sums part)
-{
-    total->count += part.count;
-    total->min = total->min < part.min ? total->min : part.min;
-    total->max = total->max > part.max ? total->max : part.max;
-    total->sum += part.sum;
-    total->squares += part.squares;
-}
-
-static sums sums_of(double value, const summing *job)
-{
-    double shifted = value * job->unit - job->origin;
-    return (sums){1, value, value, shifted, shifted * shifted};
-}
-
-/* Values are merged in fours first, so that few steps must wait for the one before. A gap makes the sum NaN.
- */
-static sums sum_values(const double *values, size_t count, const summing *job)
-{
-    sums total = no_sums;
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        sums four = sums_of(values[i], job);
-        merge(&four, sums_of(values[i + 1], job));
-        merge(&four, sums_of(values[i + 2], job));
-        merge(&four, sums_of(values[i + 3], job));
-        merge(&total, four);
-    }
-    for (; i < count; i++)
-        merge(&total, sums_of(values[i], job));
-    return total;
-}
-
 /* Gives how many are left. `out` may be `values`. */
 static size_t drop_gaps(const double *values, size_t count, double *out)
 {
@@ -79,58 +32,44 @@ static size_t drop_gaps(const double *values, size_t count, double *out)
     return kept;
 }
 
-static void sum_slice(void *context, slice s)
+typedef struct {
+    const column *column;
+    moments *by_slice;
+} measuring;
+
+static bool has_gaps(const double *values, size_t count)
 {
-    const summing *job = context;
-    sums total = no_sums;
-    for (size_t first = s.begin; first < s.end; first += NUMBERS_BLOCK) {
-        double scratch[NUMBERS_BLOCK];
-        size_t count = size_min(NUMBERS_BLOCK, s.end - first);
-        const double *values = numbers_view(job->column, first, count, scratch);
-        sums block = sum_values(values, count, job);
-        if (isnan(block.sum))
-            block = sum_values(scratch, drop_gaps(values, count, scratch), job);
-        merge(&total, block);
+    size_t gaps = 0;
+    for (size_t i = 0; i < count; i++)
+        gaps += isnan(values[i]) != 0;
+    return gaps > 0;
+}
+
+static void measure_slice(void *context, slice s)
+{
+    const measuring *job = context;
+    double scratch[ROWS_PER_SLICE];
+    size_t count = s.end - s.begin;
+    const double *values = numbers_view(job->column, s.begin, count, scratch);
+    if (has_gaps(values, count)) {
+        count = drop_gaps(values, count, scratch);
+        values = scratch;
     }
-    job->by_slice[s.index] = total;
-}
-
-static err_code sum_column(summing *job, team *t, moments *out, err_info *err)
-{
-    TRY(parallel_for(t, job->column->rows, ROWS_PER_SLICE, sum_slice, job, err));
-    sums total = no_sums;
-    for (size_t i = 0; i < size_groups(job->column->rows, ROWS_PER_SLICE); i++)
-        merge(&total, job->by_slice[i]);
-    double shift = total.sum / (double)total.count;
-    double variance = fmax(0, total.squares / (double)total.count - shift * shift);
-    *out = (moments){total.count, total.min, total.max, (job->origin + shift) / job->unit,
-                     sqrt(variance) / job->unit};
-    return ERR_OK;
-}
-
-static double first_value(const column *c)
-{
-    double value = NAN, scratch;
-    for (size_t row = 0; row < c->rows && isnan(value); row++)
-        value = *numbers_view(c, row, 1, &scratch);
-    return value;
+    job->by_slice[s.index] = count > 0 ? moments_of(values, NULL, count) : (moments){0};
 }
 
 err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out, err_info *err)
 {
-    sums *by_slice = arena_array(scratch, size_groups(c->rows, ROWS_PER_SLICE), sizeof *by_slice);
-    if (!by_slice)
+    size_t slices = size_groups(c->rows, ROWS_PER_SLICE);
+    measuring job = {c, arena_array(scratch, slices, sizeof(moments))};
+    if (!job.by_slice)
         return err_nomem(err);
-    summing job = {.column = c, .unit = 1, .origin = first_value(c), .by_slice = by_slice};
-    TRY(sum_column(&job, t, out, err));
-
-    double largest = fmax(fabs(out->min), fabs(out->max));
-    if (out->count == 0 || largest == 0 || (largest > 0x1p-400 && largest < 0x1p400))
-        return ERR_OK;
-    /* The squares may have overflowed or vanished: sum again in a unit where they do not. */
-    job.unit = largest > 1 ? 0x1p-700 : 0x1p700;
-    job.origin *= job.unit;
-    return sum_column(&job, t, out, err);
+    TRY(parallel_for(t, c->rows, ROWS_PER_SLICE, measure_slice, &job, err));
+    *out = (moments){0};
+    for (size_t i = 0; i < slices; i++)
+        if (job.by_slice[i].count > 0)
+            moments_merge(out, &job.by_slice[i]);
+    return ERR_OK;
 }
 
 /* Hoare's selection: puts the value of that rank in its place, with none larger before it. */

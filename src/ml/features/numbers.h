@@ -3,6 +3,7 @@
 #define ML_FEATURES_NUMBERS_H
 
 #include "base/team.h"
+#include "table/profile/moments.h"
 #include "table/table.h"
 
 enum { NUMBERS_BLOCK = 256 };
@@ -11,11 +12,6 @@ enum { NUMBERS_BLOCK = 256 };
 const double *numbers_view(const column *c, size_t first, size_t count, double *scratch);
 
 /* Of the values that are present. Whatever their size, all is finite if there are any. */
-typedef struct {
-    size_t count;
-    double min, max, mean, deviation;
-} moments;
-
 MUST_CHECK err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out, err_info *err);
 
 typedef struct {
