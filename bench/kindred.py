@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +32,11 @@ class Service:
 
     def upload(self, name: str, file: Path) -> None:
         self.call("PUT", f"/v1/datasets/{name}", file.read_bytes())
+
+    def download(self, path: str) -> None:
+        """Reads a reply to its end with curl, since Python's client would be the slower side."""
+        command = ["curl", "--silent", "--show-error", "--fail", "--noproxy", "*", f"http://{self.address}{path}"]
+        subprocess.run([*command, "--output", os.devnull], check=True)
 
     def train(self, spec: dict[str, object]) -> Figure:
         """Times a job from its request until the model is durable and live."""
