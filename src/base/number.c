@@ -255,7 +255,7 @@ static decimal without_trailing_zeros(decimal d)
 
 /* The eight digits of a value below 10^8, a byte each, the first one lowest. Each step halves all the
  * groups at once, dividing by multiplication. */
-static uint64_t spread_digits(uint64_t value)
+static inline uint64_t spread_digits(uint64_t value)
 {
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t high_twos = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
@@ -265,7 +265,7 @@ static uint64_t spread_digits(uint64_t value)
 }
 
 /* May write up to seven bytes past the digits. */
-static size_t write_group(uint64_t value, bool keep_zeros, char *out)
+static inline size_t write_group(uint64_t value, bool keep_zeros, char *out)
 {
     uint64_t digits = spread_digits(value);
     size_t zeros = keep_zeros ? 0 : (size_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
@@ -342,8 +342,35 @@ static inline size_t write_binary(uint64_t bits, int fraction_bits, int exponent
     return sign + write_decimal(without_trailing_zeros(d), out + sign);
 }
 
+/* Prices and measurements have few decimals. No two numbers of up to 15 digits share a double, so one that
+ * reads back as `value` is its shortest spelling. Gives 0 if there is none with up to 8 decimals. */
+static size_t write_few_decimals(double value, char *out)
+{
+    const uint64_t scale = 100000000;
+    double magnitude = fabs(value);
+    if (!(magnitude >= 1e-6 && magnitude < 1e7))
+        return 0;
+    int64_t scaled = (int64_t)(magnitude * (double)scale + 0.5);
+    if ((double)scaled / (double)scale != magnitude)
+        return 0;
+
+    *out = '-';
+    size_t size = value < 0;
+    size += write_group((uint64_t)scaled / scale, false, out + size);
+    uint64_t decimals = spread_digits((uint64_t)scaled % scale);
+    if (decimals == 0)
+        return size;
+    uint64_t text = decimals | UINT64_C(0x3030303030303030);
+    out[size++] = '.';
+    memcpy(out + size, &text, sizeof text);
+    return size + 8 - (size_t)__builtin_clzll(decimals) / 8;
+}
+
 size_t number_format_double(double value, char *out)
 {
+    size_t size = write_few_decimals(value, out);
+    if (size > 0)
+        return size;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return write_binary(bits, 52, 11, out);

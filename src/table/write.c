@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "table/read/scan.h"
 
 enum { SHORT_KEY = 32, FIELDS_ON_STACK = 32, CELL_ROOM = SHORT_KEY + NUMBER_TEXT_MAX + 8 };
 
@@ -196,19 +197,28 @@ static bool is_padded(const char *cell, size_t size)
     return size > 0 && (cell[0] == ' ' || cell[0] == '\t' || cell[size - 1] == ' ' || cell[size - 1] == '\t');
 }
 
+/* The quotes that `cell` needs: none, or a pair and one more for each that it holds. Loads run past it. */
+static size_t quotes_needed(span cell)
+{
+    uint64_t specials = 0;
+    size_t inner = 0;
+    for (size_t at = 0; at < cell.size; at += SCAN_BYTES) {
+        scan_bytes bytes = scan_load(cell.data + at);
+        uint64_t within = (UINT64_C(1) << size_min(cell.size - at, SCAN_BYTES)) - 1;
+        specials |= scan_mask((bytes == '"') | (bytes == ',') | (bytes == '\n') | (bytes == '\r')) & within;
+        for (uint64_t quotes = scan_mask(bytes == '"') & within; quotes; quotes &= quotes - 1)
+            inner++;
+    }
+    return specials || is_padded(cell.data, cell.size) ? 2 + inner : 0;
+}
+
 /* Quotes the cell that runs from `start` to the end of `out`, if it needs it. */
 static void quote_cell(size_t start, buffer *out)
 {
-    static const bool is_special[256] = {['"'] = true, [','] = true, ['\n'] = true, ['\r'] = true};
-    size_t at = start, end = out->size;
-    while (at < end && !is_special[(unsigned char)out->data[at]])
-        at++;
-    if (at == end && !is_padded(out->data + start, end - start))
-        return;
-    size_t added = 2;
-    for (; at < end; at++)
-        added += out->data[at] == '"';
-    if (!buffer_reserve(out, added))
+    size_t end = out->size;
+    size_t added =
+        buffer_reserve(out, SCAN_BYTES) ? quotes_needed((span){out->data + start, end - start}) : 0;
+    if (added == 0 || !buffer_reserve(out, added))
         return;
     out->size += added;
     char *to = out->data + out->size;

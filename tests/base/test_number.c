@@ -62,6 +62,8 @@ START_TEST(reals_are_written_at_their_shortest)
     rng r = rng_new(1, 0);
     for (int i = 0; i < DRAWS; i++) {
         check_shortest(from_bits(rng_next(&r)), false);
+        double scale = pow(10, (double)rng_below(&r, 11));
+        check_shortest(round(rng_normal(&r) * pow(10, (double)rng_below(&r, 17))) / scale, false);
         check_shortest(rng_normal(&r) * pow(10, (double)rng_below(&r, 32) - 9), false);
         check_shortest(ldexpf((float)rng_normal(&r), (int)rng_below(&r, 280) - 150), true);
     }

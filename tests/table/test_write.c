@@ -175,8 +175,24 @@ START_TEST(any_allocation_may_fail)
 }
 END_TEST
 
+START_TEST(threads_write_the_same_lines)
+{
+    rng r = rng_new(_i, 0);
+    write_options options = {.format = _i % 2 ? FORMAT_CSV : FORMAT_NDJSON};
+    line_writer *writer = line_writer_new(test_arena, team_in(test_arena, 3), options);
+    for (size_t rows = 5000; rows > 0; rows /= 7) {
+        const table *t = random_table(&r, rows);
+        buffer out = {0};
+        table_write_header(t, options, &out);
+        assert_ok(line_writer_append(writer, t, &out, &test_error));
+        ck_assert(strcmp(text_of_buffer(&out), written(t, options.format, false)) == 0);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, threads_write_the_same_lines, 0, 2);
     tcase_add_test(tests, jansson_reads_back_every_value);
     tcase_add_test(tests, raw_csv_reads_back_cell_for_cell);
     tcase_add_test(tests, csv_defuses_formulas_in_text_and_names_only);

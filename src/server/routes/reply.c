@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "server/app/app.h"
 #include "server/routes/request.h"
 
 enum { DEFAULT_LIMIT = 100 };
@@ -99,7 +100,7 @@ static err_code reply_page(http_call *call, const table_query *query, table_sour
 
 typedef struct {
     table_cursor *cursor;
-    write_options options;
+    line_writer *writer;
     bool ended;
 } export;
 
@@ -111,7 +112,7 @@ static err_code produce_export(void *context, buffer *out, err_info *err)
         TRY(table_cursor_next(e->cursor, &batch, err));
         e->ended = !batch;
         if (batch)
-            table_write_rows(batch, 0, batch->rows, e->options, out);
+            TRY(line_writer_append(e->writer, batch, out, err));
     }
     return buffer_status(out, err);
 }
@@ -121,9 +122,11 @@ static err_code reply_export(http_call *call, const table_query *query, table_so
                              write_options options, err_info *err)
 {
     export *e = arena_array(call->arena, 1, sizeof *e);
-    if (!e)
+    team *t = team_in(call->arena, ((const app *)call->context)->config->threads);
+    line_writer *writer = line_writer_new(call->arena, t, options);
+    if (!e || !writer)
         return err_nomem(err);
-    *e = (export){.options = options};
+    *e = (export){.writer = writer};
     TRY(table_cursor_new(query, source, call->arena, &e->cursor, err));
     table_write_header(table_cursor_schema(e->cursor), options, &call->reply);
     TRY(produce_export(e, &call->reply, err));
