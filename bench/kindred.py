@@ -35,7 +35,15 @@ class Service:
 
     def download(self, path: str) -> None:
         """Reads a reply to its end with curl, since Python's client would be the slower side."""
-        command = ["curl", "--silent", "--show-error", "--fail", "--noproxy", "*", f"http://{self.address}{path}"]
+        command = [
+            "curl",
+            "--silent",
+            "--show-error",
+            "--fail",
+            "--noproxy",
+            "*",
+            f"http://{self.address}{path}",
+        ]
         subprocess.run([*command, "--output", os.devnull], check=True)
 
     def train(self, spec: dict[str, object]) -> Figure:

@@ -20,7 +20,19 @@ def order_lines(seed: int, rows: int) -> Columns:
     """A shop's export: about twenty lines an order, popular products, and some names that need quotes."""
     rng = np.random.default_rng(seed)
     product_count, order_count = 4000, rows // 20 + 1
-    words = ["red", "vintage", "glass", "lantern", "mug,", "set of 6", "café", "heart", '12"', "wooden", "bag"]
+    words = [
+        "red",
+        "vintage",
+        "glass",
+        "lantern",
+        "mug,",
+        "set of 6",
+        "café",
+        "heart",
+        '12"',
+        "wooden",
+        "bag",
+    ]
     names = np.array([" ".join(rng.choice(words, 4)).upper() for _ in range(product_count)])
     codes = np.array([f"{20000 + number}{'ABC'[number % 3]}" for number in range(product_count)])
     countries = np.array(["United Kingdom", "Germany", "France", "Netherlands", "Spain"])
