@@ -135,6 +135,31 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Table"}
         default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: appendRows
+      tags: [datasets]
+      summary: Add rows to a dataset
+      description: Columns are matched by name, and a type is widened if the new rows need it.
+      parameters:
+        - name: replace_by
+          in: query
+          description: A column. The earlier rows that share a value of it with the new ones are dropped.
+          schema: {type: string}
+        - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/delimiter"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/header"
+        - $ref: "#/components/parameters/skip"
+        - $ref: "#/components/parameters/charset"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/type"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: The dataset with the new rows.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Dataset"}}
+        default: {$ref: "#/components/responses/Problem"}
 
   /v1/jobs:
     post:

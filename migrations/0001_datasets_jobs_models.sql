@@ -44,10 +44,20 @@ CREATE TABLE dataset_versions (
     row_count    INTEGER NOT NULL,
     column_count INTEGER NOT NULL,
     schema_chunk BLOB NOT NULL,
-    description  TEXT NOT NULL
+    description  TEXT NOT NULL,
+    profile      BLOB NOT NULL
 );
 CREATE UNIQUE INDEX datasets_by_name ON dataset_versions (name) WHERE retired = 0;
 CREATE INDEX datasets_retired ON dataset_versions (bundle) WHERE retired = 1;
+
+-- The Idempotency-Keys of the appends to each dataset since it was last uploaded whole.
+CREATE TABLE append_receipts (
+    dataset         TEXT NOT NULL,
+    idempotency_key TEXT NOT NULL,
+    fingerprint     TEXT NOT NULL,
+    created_at      INTEGER NOT NULL,
+    PRIMARY KEY (dataset, idempotency_key)
+);
 
 -- The queue and its history. A job is overruled when its model is promoted by hand before it ends.
 CREATE TABLE jobs (

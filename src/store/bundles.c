@@ -1,5 +1,5 @@
 /* Reads bundles back. Each chunk is read in a transaction of its own, so that no reader, however slow,
- * holds the database's log; a bundle that is dropped meanwhile is noticed at the next chunk. */
+ * holds the database's log; a bundle that is swept away meanwhile is noticed at the next chunk. */
 #include "store/internal.h"
 #include "table/codec.h"
 
@@ -62,9 +62,11 @@ err_code bundle_list(store *s, int64_t bundle, arena *a, chunk_list *out, err_in
 
 static err_code select_chunk(transaction *tx, int64_t bundle, int64_t chunk, buffer *out, err_info *err)
 {
-    TRY(check_kept(tx, bundle, err));
     err_code code = db_read_data(tx, "chunks", chunk, out, err);
-    return code == ERR_NOT_FOUND ? chunk_lost(err) : code;
+    if (code != ERR_NOT_FOUND)
+        return code;
+    TRY(check_kept(tx, bundle, err));
+    return chunk_lost(err);
 }
 
 static err_code read_chunk(store *s, chunk_list chunks, size_t index, buffer *out, err_info *err)

@@ -18,6 +18,13 @@ static err_code no_such_dataset(const char *name, err_info *err)
                    QUOTED(span_of(name)));
 }
 
+static err_code version_gone(const dataset_record *dataset, err_info *err)
+{
+    return err_set(err, ERR_CONFLICT,
+                   "Version %" PRId64 " of the dataset '%s' has just been replaced or deleted. Try again.",
+                   dataset->version, dataset->name);
+}
+
 err_code datasets_drop_unused(transaction *tx, err_info *err)
 {
     TRY(db_run(tx,
@@ -32,12 +39,7 @@ err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_
     int64_t kept;
     TRY(db_number(tx, "SELECT 1 FROM dataset_versions WHERE bundle = $1", ARGS(db_integer(dataset->id)),
                   &kept, err));
-    if (!kept)
-        return err_set(err, ERR_CONFLICT,
-                       "Version %" PRId64
-                       " of the dataset '%s' has just been replaced or deleted. Try again.",
-                       dataset->version, dataset->name);
-    return ERR_OK;
+    return kept ? ERR_OK : version_gone(dataset, err);
 }
 
 /* Gives the version that the name had, or 0. */
@@ -49,21 +51,55 @@ static err_code retire(transaction *tx, const char *name, int64_t *version, err_
     return datasets_drop_unused(tx, err);
 }
 
-/* Sets the record's version. */
-static err_code insert_version(transaction *tx, dataset_record *dataset, span schema, const char *description,
-                               err_info *err)
+static err_code forget_receipts(transaction *tx, const char *name, err_info *err)
 {
+    return db_run(tx, "DELETE FROM append_receipts WHERE dataset = $1", ARGS(db_text(name)), err);
+}
+
+/* A version on its way in. */
+typedef struct {
+    dataset_record record;
+    span schema;
+    const char *description;
+    const dataset_record *base; /* NULL unless it is an append. */
+    append_receipt receipt;
+} new_version;
+
+static err_code record_append(transaction *tx, const new_version *v, err_info *err)
+{
+    int64_t is_newest;
+    TRY(db_number(tx, "SELECT 1 FROM dataset_versions WHERE bundle = $1 AND retired = 0",
+                  ARGS(db_integer(v->base->id)), &is_newest, err));
+    if (!is_newest)
+        return version_gone(v->base, err);
+    if (!v->receipt.key)
+        return ERR_OK;
+    return db_run(tx,
+                  "INSERT INTO append_receipts (dataset, idempotency_key, fingerprint, created_at) "
+                  "VALUES ($1, $2, $3, $4)",
+                  ARGS(db_text(v->record.name), db_text(v->receipt.key), db_text(v->receipt.fingerprint),
+                       db_integer(v->record.created_at)),
+                  err);
+}
+
+/* Sets the record's version. */
+static err_code insert_version(transaction *tx, new_version *v, err_info *err)
+{
+    dataset_record *dataset = &v->record;
     int64_t previous;
+    TRY(v->base ? record_append(tx, v, err) : forget_receipts(tx, dataset->name, err));
     TRY(retire(tx, dataset->name, &previous, err));
     TRY(bundle_publish(tx, dataset->id, err));
     dataset->version = previous + 1;
+    span profile = dataset->summary.profile.data ? dataset->summary.profile : span_of("");
     return db_run(tx,
                   "INSERT INTO dataset_versions (bundle, name, version, retired, created_at, row_count, "
-                  "column_count, schema_chunk, description) VALUES ($1, $2, $3, 0, $4, $5, $6, $7, $8)",
+                  "column_count, schema_chunk, description, profile) "
+                  "VALUES ($1, $2, $3, 0, $4, $5, $6, $7, $8, $9)",
                   ARGS(db_integer(dataset->id), db_text(dataset->name), db_integer(dataset->version),
                        db_integer(dataset->created_at), db_integer((int64_t)dataset->summary.rows),
-                       db_integer((int64_t)dataset->summary.schema->column_count), db_bytes(schema),
-                       db_text(description)),
+                       db_integer((int64_t)dataset->summary.schema->column_count), db_bytes(v->schema),
+                       db_text(v->description), db_bytes(profile)),
                   err);
 }
 
@@ -78,26 +114,71 @@ static err_code encode_schema(const table *schema, arena *a, span *out, err_info
     return arena_status(a, err);
 }
 
-err_code store_dataset_put(store *s, const char *name, store_stage *stage, const table_summary *summary,
-                           arena *a, dataset_record *out, bool *created, err_info *err)
+static err_code publish(store *s, const char *name, store_stage *stage, const table_summary *summary,
+                        new_version v, arena *a, dataset_record *out, err_info *err)
 {
-    dataset_record dataset = {
-        .name = arena_string(a, span_of(name)),
-        .created_at = instant_now(),
-        .summary = *summary,
-    };
-    const char *description = json_text(a, summary->description);
-    if (!dataset.name || !description)
+    v.record = (dataset_record){
+        .name = arena_string(a, span_of(name)), .created_at = instant_now(), .summary = *summary};
+    v.description = json_text(a, summary->description);
+    if (!v.record.name || !v.description)
         return err_nomem(err);
-    span schema = {0};
-    TRY(encode_schema(summary->schema, a, &schema, err));
-    TRY(store_stage_finish(stage, &dataset.id, err));
+    TRY(encode_schema(summary->schema, a, &v.schema, err));
+    TRY(store_stage_finish(stage, &v.record.id, err));
 
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    TRY(db_end(tx, insert_version(tx, &dataset, schema, description, err), err));
-    *out = dataset;
-    *created = dataset.version == 1;
+    TRY(db_end(tx, insert_version(tx, &v, err), err));
+    *out = v.record;
+    return ERR_OK;
+}
+
+err_code store_dataset_put(store *s, const char *name, store_stage *stage, const table_summary *summary,
+                           arena *a, dataset_record *out, bool *created, err_info *err)
+{
+    TRY(publish(s, name, stage, summary, (new_version){0}, a, out, err));
+    *created = out->version == 1;
+    return ERR_OK;
+}
+
+err_code store_dataset_append(store *s, const dataset_record *base, store_stage *stage,
+                              const table_summary *summary, append_receipt receipt, arena *a,
+                              dataset_record *out, err_info *err)
+{
+    return publish(s, base->name, stage, summary, (new_version){.base = base, .receipt = receipt}, a, out,
+                   err);
+}
+
+err_code store_dataset_has_receipt(store *s, const char *name, append_receipt receipt, bool *out,
+                                   err_info *err)
+{
+    enum { UNSEEN, SAME_REQUEST, OTHER_REQUEST };
+    const char *sql = "SELECT CASE WHEN fingerprint = $3 THEN 1 ELSE 2 END FROM append_receipts "
+                      "WHERE dataset = $1 AND idempotency_key = $2";
+    const db_value *args = ARGS(db_text(name), db_text(receipt.key), db_text(receipt.fingerprint));
+    int64_t found = UNSEEN;
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, db_number(tx, sql, args, &found, err), err));
+    *out = found == SAME_REQUEST;
+    return found == OTHER_REQUEST ? store_key_reused(receipt.key, err) : ERR_OK;
+}
+
+static void read_profile(db_row *row, arena *a, void *item)
+{
+    span bytes = db_row_bytes(row, 0);
+    *(span *)item = (span){arena_string(a, bytes), bytes.size};
+}
+
+err_code store_dataset_profile(store *s, const dataset_record *dataset, arena *a, span *out, err_info *err)
+{
+    const char *sql = "SELECT profile FROM dataset_versions WHERE bundle = $1";
+    db_list found = {.arena = a, .item_size = sizeof(span), .read = read_profile};
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, db_collect(tx, sql, ARGS(db_integer(dataset->id)), &found, err), err));
+    if (found.count == 0)
+        return version_gone(dataset, err);
+    *out = *(span *)found.items;
     return ERR_OK;
 }
 
@@ -149,12 +230,18 @@ err_code store_dataset_get(store *s, int64_t id, arena *a, dataset_record *out, 
     return ERR_OK;
 }
 
+static err_code remove_dataset(transaction *tx, const char *name, int64_t *version, err_info *err)
+{
+    TRY(forget_receipts(tx, name, err));
+    return retire(tx, name, version, err);
+}
+
 err_code store_dataset_delete(store *s, const char *name, err_info *err)
 {
     int64_t version = 0;
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    TRY(db_end(tx, retire(tx, name, &version, err), err));
+    TRY(db_end(tx, remove_dataset(tx, name, &version, err), err));
     return version ? ERR_OK : no_such_dataset(name, err);
 }
 

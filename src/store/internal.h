@@ -3,6 +3,7 @@
 #define STORE_INTERNAL_H
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "store/db.h"
 #include "store/store.h"
@@ -12,11 +13,17 @@
 
 typedef struct sweeper sweeper;
 
+typedef struct bundle_hold {
+    store *store;           /* NULL once the store has closed. */
+    _Atomic int64_t bundle; /* Its owner may change it; 0 for none. */
+    LIST_ENTRY(bundle_hold) link;
+} bundle_hold;
+
 struct store {
     db *db;
     sweeper *sweeper;
-    pthread_mutex_t stages_lock;
-    store_stage *stages; /* Every stage that has not ended, in a list. */
+    pthread_mutex_t holds_lock;
+    LIST_HEAD(, bundle_hold) holds;
 };
 
 /* store.c */
@@ -24,17 +31,21 @@ struct store {
 /* Gives the first of `count` numbers that have never been given before. */
 MUST_CHECK err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *err);
 
+/* The refusal of an Idempotency-Key that came before with another request. */
+err_code store_key_reused(const char *key, err_info *err);
+
 /* migrations.c */
 
 MUST_CHECK err_code migrations_apply(transaction *tx, err_info *err);
 
-/* stage.c */
+/* holds.c */
 
-/* Whether a stage is still filling this bundle, or may yet publish it. */
-bool stage_holds(store *s, int64_t bundle);
+/* Lasts until the arena ends. NULL when out of memory. */
+MUST_CHECK bundle_hold *hold_new(store *s, int64_t bundle, arena *a);
+bool bundle_is_held(store *s, int64_t bundle);
 
-/* Cuts the stages loose from a store that is closing, so that their arenas may end after it. */
-void stage_detach_all(store *s);
+/* Cuts the holds loose from a store that is closing, so that their arenas may end after it. */
+void holds_detach(store *s);
 
 /* bundles.c */
 
@@ -50,6 +61,12 @@ typedef struct {
     const chunk_entry *entries;
     size_t count;
 } chunk_list;
+
+struct stored_rows {
+    store *store;
+    chunk_list chunks;
+    size_t *first_rows; /* Of each chunk, and then the number of rows. */
+};
 
 /* Each of these is ERR_CONFLICT if the bundle has been dropped. */
 MUST_CHECK err_code bundle_publish(transaction *tx, int64_t bundle, err_info *err);

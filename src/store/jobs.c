@@ -81,9 +81,7 @@ static err_code recall(transaction *tx, const char *key, const char *fingerprint
     TRY(db_number(tx, "SELECT 1 FROM jobs WHERE idempotency_key = $1 AND fingerprint <> $2", args, &differs,
                   err));
     if (differs)
-        return err_field(err, "Idempotency-Key",
-                         "The Idempotency-Key '%.*s' came before with another request. Send a new key.",
-                         QUOTED(span_of(key)));
+        return store_key_reused(key, err);
     return one_job(tx, "SELECT " JOB_COLUMNS " FROM jobs WHERE idempotency_key = $1", args, a, out, err);
 }
 

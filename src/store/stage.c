@@ -9,68 +9,38 @@ enum { BATCH_CHUNKS = 256 };
 typedef struct {
     const char *table_name;
     size_t rows;
-    size_t end; /* Of its bytes in the batch. */
+    size_t end;     /* Of its bytes in the batch. */
+    int64_t shared; /* The stored chunk that it is, or 0 if it is new. */
 } pending_chunk;
 
 struct store_stage {
-    store *store; /* NULL once the store has closed. */
+    store *store;
     arena *arena;
-    store_stage *next;
-    _Atomic int64_t bundle; /* 0 until the first batch is written. The sweeper reads it. */
-    size_t written;         /* Chunks. */
+    bundle_hold *hold; /* Its bundle is 0 until the first batch is written. */
+    size_t written;    /* Chunks. */
 
     buffer batch;
     pending_chunk pending[BATCH_CHUNKS];
     size_t pending_count;
 };
 
-/* Touches no disk: the sweeper drops any staged bundle that no stage holds. */
 static void stage_end(void *object)
 {
     store_stage *stage = object;
     buffer_destroy(&stage->batch);
-    store *s = stage->store;
-    if (!s)
-        return;
-    pthread_mutex_lock(&s->stages_lock);
-    store_stage **link = &s->stages;
-    while (*link != stage)
-        link = &(*link)->next;
-    *link = stage->next;
-    pthread_mutex_unlock(&s->stages_lock);
 }
 
 err_code store_stage_new(store *s, arena *a, store_stage **out, err_info *err)
 {
-    store_stage *stage = arena_zeroed(a, 1, sizeof *stage);
-    if (!arena_adopt(a, stage, stage_end))
+    store_stage *stage = arena_adopt(a, arena_zeroed(a, 1, sizeof *stage), stage_end);
+    bundle_hold *hold = hold_new(s, 0, a);
+    if (!stage || !hold)
         return err_nomem(err);
     stage->store = s;
     stage->arena = a;
-    pthread_mutex_lock(&s->stages_lock);
-    stage->next = s->stages;
-    s->stages = stage;
-    pthread_mutex_unlock(&s->stages_lock);
+    stage->hold = hold;
     *out = stage;
     return ERR_OK;
-}
-
-bool stage_holds(store *s, int64_t bundle)
-{
-    pthread_mutex_lock(&s->stages_lock);
-    const store_stage *stage = s->stages;
-    while (stage && stage->bundle != bundle)
-        stage = stage->next;
-    pthread_mutex_unlock(&s->stages_lock);
-    return stage != NULL;
-}
-
-void stage_detach_all(store *s)
-{
-    pthread_mutex_lock(&s->stages_lock);
-    for (; s->stages; s->stages = s->stages->next)
-        s->stages->store = NULL;
-    pthread_mutex_unlock(&s->stages_lock);
 }
 
 static err_code insert_chunks(transaction *tx, const store_stage *stage, err_info *err)
@@ -80,13 +50,14 @@ static err_code insert_chunks(transaction *tx, const store_stage *stage, err_inf
     size_t begin = 0;
     for (size_t i = 0; i < stage->pending_count; i++) {
         const pending_chunk *chunk = &stage->pending[i];
-        db_value id = db_integer(first_id + (int64_t)i);
+        db_value id = db_integer(chunk->shared ? chunk->shared : first_id + (int64_t)i);
         span data = {stage->batch.data + begin, chunk->end - begin};
-        TRY(db_run(tx, "INSERT INTO chunks (id, data) VALUES ($1, $2)", ARGS(id, db_bytes(data)), err));
+        if (!chunk->shared)
+            TRY(db_run(tx, "INSERT INTO chunks (id, data) VALUES ($1, $2)", ARGS(id, db_bytes(data)), err));
         TRY(db_run(tx,
                    "INSERT INTO bundle_chunks (bundle, ordinal, chunk, row_count, table_name) "
                    "VALUES ($1, $2, $3, $4, $5)",
-                   ARGS(db_integer(stage->bundle), db_integer((int64_t)(stage->written + i)), id,
+                   ARGS(db_integer(stage->hold->bundle), db_integer((int64_t)(stage->written + i)), id,
                         db_integer((int64_t)chunk->rows), db_text(chunk->table_name)),
                    err));
         begin = chunk->end;
@@ -96,28 +67,29 @@ static err_code insert_chunks(transaction *tx, const store_stage *stage, err_inf
 
 static err_code insert_batch(transaction *tx, store_stage *stage, err_info *err)
 {
-    if (stage->bundle == 0) {
+    if (stage->hold->bundle == 0) {
         int64_t bundle;
         TRY(store_new_ids(tx, 1, &bundle, err));
-        stage->bundle = bundle; /* Before the commit, or the sweeper might find it with no holder. */
+        stage->hold->bundle = bundle; /* Before the commit, or the sweeper might find it with no holder. */
     }
-    TRY(db_run(tx,
-               "INSERT INTO bundles (id, state, chunk_count) VALUES ($1, 'staged', $2) "
-               "ON CONFLICT (id) DO UPDATE SET chunk_count = $2",
-               ARGS(db_integer(stage->bundle), db_integer((int64_t)(stage->written + stage->pending_count))),
-               err));
+    TRY(db_run(
+        tx,
+        "INSERT INTO bundles (id, state, chunk_count) VALUES ($1, 'staged', $2) "
+        "ON CONFLICT (id) DO UPDATE SET chunk_count = $2",
+        ARGS(db_integer(stage->hold->bundle), db_integer((int64_t)(stage->written + stage->pending_count))),
+        err));
     return insert_chunks(tx, stage, err);
 }
 
 /* A failure leaves the stage as it was. */
 static err_code write_batch(store_stage *stage, err_info *err)
 {
-    int64_t bundle = stage->bundle;
+    int64_t bundle = stage->hold->bundle;
     transaction *tx;
     TRY(db_begin(stage->store->db, DB_WRITE_UNSYNCED, &tx, err));
     err_code code = db_end(tx, insert_batch(tx, stage, err), err);
     if (code != ERR_OK) {
-        stage->bundle = bundle;
+        stage->hold->bundle = bundle;
         return code;
     }
     stage->written += stage->pending_count;
@@ -136,7 +108,7 @@ static err_code make_room(store_stage *stage, err_info *err)
 /* Records the bytes that were just added to the batch as a chunk. */
 static void end_chunk(store_stage *stage, const char *table_name, size_t rows)
 {
-    stage->pending[stage->pending_count++] = (pending_chunk){table_name, rows, stage->batch.size};
+    stage->pending[stage->pending_count++] = (pending_chunk){table_name, rows, stage->batch.size, 0};
 }
 
 static err_code sink_put(void *context, span chunk, size_t rows, err_info *err)
@@ -154,7 +126,7 @@ static err_code sink_restart(void *context, err_info *err)
 {
     (void)err;
     store_stage *stage = context;
-    stage->bundle = 0;
+    stage->hold->bundle = 0;
     stage->written = 0;
     stage->pending_count = 0;
     stage->batch.size = 0;
@@ -164,6 +136,14 @@ static err_code sink_restart(void *context, err_info *err)
 chunk_sink store_stage_sink(store_stage *stage)
 {
     return (chunk_sink){.context = stage, .put = sink_put, .restart = sink_restart};
+}
+
+err_code store_stage_share(store_stage *stage, const stored_rows *rows, size_t chunk, err_info *err)
+{
+    const chunk_entry *entry = &rows->chunks.entries[chunk];
+    TRY(make_room(stage, err));
+    stage->pending[stage->pending_count++] = (pending_chunk){"", entry->rows, stage->batch.size, entry->id};
+    return ERR_OK;
 }
 
 static err_code stage_rows(store_stage *stage, const char *name, const table *t, size_t first, size_t count,
@@ -192,10 +172,9 @@ err_code store_stage_table(store_stage *stage, const char *name, const table *t,
 
 err_code store_stage_finish(store_stage *stage, int64_t *bundle, err_info *err)
 {
-    if (stage->pending_count > 0 || stage->bundle == 0)
+    if (stage->pending_count > 0 || stage->hold->bundle == 0)
         TRY(write_batch(stage, err));
     buffer_destroy(&stage->batch);
-    stage->batch = (buffer){0};
-    *bundle = stage->bundle;
+    *bundle = stage->hold->bundle;
     return ERR_OK;
 }

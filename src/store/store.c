@@ -26,7 +26,7 @@ err_code store_open(const char *location, store **out, err_info *err)
     store *s = mem_array(1, sizeof *s);
     if (!s)
         return err_nomem(err);
-    *s = (store){.stages_lock = PTHREAD_MUTEX_INITIALIZER};
+    *s = (store){.holds_lock = PTHREAD_MUTEX_INITIALIZER};
     err_code code = start(s, location, err);
     if (code == ERR_OK)
         *out = s;
@@ -39,7 +39,7 @@ void store_close(store *s)
 {
     if (!s)
         return;
-    stage_detach_all(s);
+    holds_detach(s);
     sweeper_stop(s->sweeper);
     db_close(s->db);
     mem_free(s);
@@ -49,4 +49,11 @@ err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *
 {
     return db_number(tx, "UPDATE counter SET next_id = next_id + $1 RETURNING next_id - $1",
                      ARGS(db_integer((int64_t)count)), first, err);
+}
+
+err_code store_key_reused(const char *key, err_info *err)
+{
+    return err_field(err, "Idempotency-Key",
+                     "The Idempotency-Key '%.*s' came before with another request. Send a new key.",
+                     QUOTED(span_of(key)));
 }

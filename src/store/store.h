@@ -44,6 +44,19 @@ typedef struct {
 MUST_CHECK err_code store_bundle_load(store *s, int64_t bundle, team *workers, arena *a, stored_tables *out,
                                       err_info *err);
 
+/* The rows of a dataset's bundle, which stay readable until the arena ends. Threads may read them at once.
+ * ERR_CONFLICT if the bundle has been dropped already. */
+typedef struct stored_rows stored_rows;
+MUST_CHECK err_code store_rows_open(store *s, int64_t bundle, arena *a, stored_rows **out, err_info *err);
+size_t store_rows_chunks(const stored_rows *rows);
+size_t store_rows_in_chunk(const stored_rows *rows, size_t chunk);
+MUST_CHECK err_code store_rows_read(const stored_rows *rows, size_t chunk, const table *wanted, arena *a,
+                                    table **out, err_info *err);
+
+/* Stages a stored chunk without copying it. */
+MUST_CHECK err_code store_stage_share(store_stage *stage, const stored_rows *rows, size_t chunk,
+                                      err_info *err);
+
 /* Datasets. A version that a waiting or running job names stays readable, even if it is replaced or deleted.
  */
 
@@ -59,6 +72,26 @@ typedef struct {
 MUST_CHECK err_code store_dataset_put(store *s, const char *name, store_stage *stage,
                                       const table_summary *summary, arena *a, dataset_record *out,
                                       bool *created, err_info *err);
+
+/* An Idempotency-Key, which is NULL if there is none, and a digest of the request that it came with. */
+typedef struct {
+    const char *key, *fingerprint;
+} append_receipt;
+
+/* Makes the staged rows the version after `base`, and keeps the receipt until the dataset is replaced.
+ * ERR_CONFLICT if `base` is no longer the newest. */
+MUST_CHECK err_code store_dataset_append(store *s, const dataset_record *base, store_stage *stage,
+                                         const table_summary *summary, append_receipt receipt, arena *a,
+                                         dataset_record *out, err_info *err);
+
+/* Whether that append was made. A key that came with another request is ERR_INVALID. */
+MUST_CHECK err_code store_dataset_has_receipt(store *s, const char *name, append_receipt receipt, bool *out,
+                                              err_info *err);
+
+/* The summary's `profile`, which the calls below leave out. */
+MUST_CHECK err_code store_dataset_profile(store *s, const dataset_record *dataset, arena *a, span *out,
+                                          err_info *err);
+
 MUST_CHECK err_code store_dataset_find(store *s, const char *name, arena *a, dataset_record *out,
                                        err_info *err);
 MUST_CHECK err_code store_dataset_get(store *s, int64_t id, arena *a, dataset_record *out, err_info *err);
@@ -71,7 +104,7 @@ MUST_CHECK err_code store_dataset_list(store *s, arena *a, table **out, err_info
 MUST_CHECK err_code store_dataset_load(store *s, const dataset_record *dataset, const table *wanted,
                                        team *workers, arena *a, table **out, err_info *err);
 
-/* The rows a chunk at a time. A fetch fails with ERR_CONFLICT once that version's rows are gone. */
+/* The rows a chunk at a time, as store_rows_open holds them. */
 MUST_CHECK err_code store_dataset_source(store *s, const dataset_record *dataset, arena *a, table_source *out,
                                          err_info *err);
 

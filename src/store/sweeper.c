@@ -26,15 +26,14 @@ static err_code consider_bundle(void *context, db_row *row, err_info *err)
     (void)err;
     garbage_search *search = context;
     int64_t bundle = db_row_integer(row, 0);
-    bool dropped = span_equal(db_row_bytes(row, 1), span_of("dropped"));
-    if (search->bundle == 0 && (dropped || !stage_holds(search->store, bundle)))
+    if (search->bundle == 0 && !bundle_is_held(search->store, bundle))
         search->bundle = bundle;
     return ERR_OK;
 }
 
 static err_code find_garbage(garbage_search *search, err_info *err)
 {
-    const char *sql = "SELECT id, state FROM bundles WHERE state <> 'published'";
+    const char *sql = "SELECT id FROM bundles WHERE state <> 'published'";
     transaction *tx;
     TRY(db_begin(search->store->db, DB_READ, &tx, err));
     return db_end(tx, db_each(tx, sql, NULL, consider_bundle, search, err), err);

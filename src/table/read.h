@@ -87,6 +87,9 @@ typedef struct {
 MUST_CHECK err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, table_summary *out,
                                  err_info *err);
 
+/* A hash of the body's text, which is the same however often, and in whatever way, it is packed. */
+MUST_CHECK err_code table_digest(const read_request *request, uint64_t *out, err_info *err);
+
 /* A schema prepared for reading many small bodies fast. Threads may share it. */
 typedef struct table_binding table_binding;
 

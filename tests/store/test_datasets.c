@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "support/stored.h"
 
 START_TEST(a_dataset_outlives_a_restart)
@@ -86,7 +88,7 @@ START_TEST(the_list_has_current_versions_by_name)
 }
 END_TEST
 
-START_TEST(a_source_fetches_any_row_until_the_version_is_gone)
+START_TEST(a_source_fetches_any_row_even_once_its_version_is_replaced)
 {
     store *s = stored_new();
     dataset_record dataset = stored_dataset(s, "shop", 100, 35000);
@@ -104,8 +106,11 @@ START_TEST(a_source_fetches_any_row_until_the_version_is_gone)
         assert_sample(batch, 100 + (int64_t)first, batch->rows);
     }
     stored_dataset(s, "shop", 0, 10);
-    assert_fails(source.fetch(source.context, 0, source.schema, test_arena, &batch, &first, &test_error),
-                 ERR_CONFLICT, "replaced or deleted");
+    usleep(600000); /* Two rounds of the sweeper. */
+    assert_ok(source.fetch(source.context, 34999, source.schema, test_arena, &batch, &first, &test_error));
+    assert_sample(batch, 100 + (int64_t)first, batch->rows);
+    assert_fails(store_dataset_source(s, &dataset, test_arena, &source, &test_error), ERR_CONFLICT,
+                 "replaced or deleted");
 }
 END_TEST
 
@@ -168,7 +173,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_the_wanted_columns_are_loaded);
     tcase_add_test(tests, putting_again_makes_the_next_version);
     tcase_add_test(tests, the_list_has_current_versions_by_name);
-    tcase_add_test(tests, a_source_fetches_any_row_until_the_version_is_gone);
+    tcase_add_test(tests, a_source_fetches_any_row_even_once_its_version_is_replaced);
     tcase_add_test(tests, a_restarted_stage_forgets_its_chunks);
     tcase_add_loop_test(tests, a_job_keeps_its_version_until_it_ends, 0, 4);
 }

@@ -11,6 +11,8 @@ err_code app_open(const config *settings, workers *pool, app *out, err_info *err
 {
     *out = (app){.config = settings, .workers = pool};
     TRY(store_open(settings->db, &out->store, err));
+    for (size_t i = 0; i < APPEND_TURNS; i++)
+        pthread_mutex_init(&out->append_turns[i], NULL);
     out->models = model_cache_new(settings->memory_limit / 2);
     out->runner = runner_new(out);
     if (out->models && out->runner)
@@ -24,6 +26,8 @@ void app_close(app *service)
     runner_free(service->runner);
     model_cache_free(service->models);
     store_close(service->store);
+    for (size_t i = 0; i < APPEND_TURNS; i++)
+        pthread_mutex_destroy(&service->append_turns[i]);
 }
 
 err_code app_check_name(const char *name, const char *field, err_info *err)

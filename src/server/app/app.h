@@ -2,9 +2,13 @@
 #ifndef SERVER_APP_APP_H
 #define SERVER_APP_APP_H
 
+#include <pthread.h>
+
 #include "server/config.h"
 #include "server/workers.h"
 #include "store/store.h"
+
+enum { APPEND_TURNS = 64 };
 
 typedef struct model_cache model_cache;
 typedef struct runner runner;
@@ -21,6 +25,7 @@ typedef struct {
     store *store;
     model_cache *models;
     runner *runner;
+    pthread_mutex_t append_turns[APPEND_TURNS]; /* A dataset has the one that its name hashes to. */
 } app;
 
 /* Opens the database. No job runs before runner_start. */

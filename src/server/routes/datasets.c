@@ -1,4 +1,5 @@
 #include "server/app/datasets.h"
+#include "server/app/appends.h"
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
 #include "server/routes/request.h"
@@ -35,6 +36,16 @@ err_code put_dataset(http_call *call, err_info *err)
     return reply_description(call, &dataset, err);
 }
 
+err_code append_rows(http_call *call, err_info *err)
+{
+    append_request request = {.dataset = call->captures[0], .replace_by = http_option(call, "replace_by")};
+    dataset_record dataset;
+    TRY(request_rows(call, &request.rows, err));
+    TRY(request_idempotency_key(call, &request.idempotency_key, err));
+    TRY(appends_apply(call->context, request, call->arena, &dataset, err));
+    return reply_description(call, &dataset, err);
+}
+
 err_code get_dataset(http_call *call, err_info *err)
 {
     const app *service = call->context;
@@ -56,7 +67,11 @@ err_code get_dataset_rows(http_call *call, err_info *err)
     if (!dataset)
         return err_nomem(err);
     table_source rows;
-    TRY(store_dataset_find(service->store, call->captures[0], call->arena, dataset, err));
-    TRY(store_dataset_source(service->store, dataset, call->arena, &rows, err));
+    err_code code = ERR_CONFLICT; /* Which says that the version was replaced between the two steps. */
+    while (code == ERR_CONFLICT) {
+        TRY(store_dataset_find(service->store, call->captures[0], call->arena, dataset, err));
+        code = store_dataset_source(service->store, dataset, call->arena, &rows, err);
+    }
+    TRY(code);
     return reply_table(call, rows, err);
 }

@@ -6,6 +6,7 @@
 static const char *const no_options[] = {NULL};
 static const char *const wait_options[] = {"wait", NULL};
 static const char *const upload_options[] = {READ_OPTION_NAMES, TYPE_OPTION_PREFIX "*", NULL};
+static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, TYPE_OPTION_PREFIX "*", NULL};
 static const char *const predict_options[] = {"format", "raw", READ_OPTION_NAMES, NULL};
 static const char *const table_options[] = {"limit",   "offset", "columns", "sort",
                                             "where.*", "format", "raw",     NULL};
@@ -27,6 +28,7 @@ const http_route routes[] = {
     {"GET", "/v1/datasets/{name}", get_dataset, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
     {"DELETE", "/v1/datasets/{name}", delete_dataset, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
     {"GET", "/v1/datasets/{name}/rows", get_dataset_rows, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+    {"POST", "/v1/datasets/{name}/rows", append_rows, SCOPE_ADMIN, BODY_UPLOAD, append_options, POOLED},
 
     {"POST", "/v1/jobs", submit_job, SCOPE_ADMIN, BODY_SPEC, wait_options, POOLED},
     {"GET", "/v1/jobs", list_jobs, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},

@@ -1,0 +1,17 @@
+/* Joins new rows to a dataset's. The result shares every chunk that does not change. */
+#ifndef SERVER_APP_SPLICE_H
+#define SERVER_APP_SPLICE_H
+
+#include "store/store.h"
+
+typedef struct {
+    const stored_rows *old_rows, *new_rows;
+    const table *schema;      /* Wide enough for both. */
+    const column *replace_by; /* Old rows that share its value with a new one are dropped. Or NULL. */
+    team *team;
+} splice;
+
+MUST_CHECK err_code splice_into(const splice *parts, store_stage *stage, arena *a, size_t *dropped,
+                                err_info *err);
+
+#endif

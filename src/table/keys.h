@@ -1,0 +1,15 @@
+/* The set of a column's values, for dropping the rows of other tables that have one of them. */
+#ifndef TABLE_KEYS_H
+#define TABLE_KEYS_H
+
+#include "base/dictionary.h"
+#include "table/table.h"
+
+/* Adds the values that are not missing. A failure is left in the dictionary's arena. */
+void keys_add(dictionary *keys, const column *c);
+
+/* Lists the rows of `c`, a column of the same type, whose value is not among the keys. */
+MUST_CHECK err_code keys_find_others(const dictionary *keys, const column *c, arena *a, uint32_t **rows,
+                                     size_t *count, err_info *err);
+
+#endif
