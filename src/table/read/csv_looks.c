@@ -5,6 +5,8 @@
 #include "base/number.h"
 #include "base/text.h"
 
+enum { DECISIVE_VOTES = 6 };
+
 static bool is_one_of(span cell, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -47,10 +49,10 @@ cell_look look_of_column(const csv_line *lines, size_t count, size_t position)
 {
     size_t votes[LOOK_WORDS + 1] = {0};
     for (size_t i = 0; i < count; i++) {
-        if (position < lines[i].count)
-            votes[look_of_cell(lines[i].cells[position])]++;
+        cell_look look = position < lines[i].count ? look_of_cell(lines[i].cells[position]) : LOOK_BLANK;
+        if (look != LOOK_BLANK && ++votes[look] == DECISIVE_VOTES)
+            return look;
     }
-    votes[LOOK_BLANK] = 0;
     cell_look winner = LOOK_BLANK;
     for (cell_look look = LOOK_AMOUNT; look <= LOOK_WORDS; look++) {
         if (votes[look] > votes[winner])

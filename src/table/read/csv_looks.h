@@ -13,7 +13,7 @@ typedef enum {
 
 cell_look look_of_cell(span cell);
 
-/* The look that most of a column's values have. */
+/* The look that most of a column's first values have. */
 cell_look look_of_column(const csv_line *lines, size_t count, size_t position);
 
 static inline bool look_is_numeric(cell_look look)
