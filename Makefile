@@ -48,7 +48,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZ_RUNS := $(patsubst tests/fuzz/fuzz_%.c,%.fuzz,$(wildcard tests/fuzz/fuzz_$(or $(ONLY),*).c))
+FUZZ_RUNS := $(filter $(addsuffix .fuzz,$(or $(ONLY),%)),$(FUZZERS:$(BUILD)/tests/fuzz/fuzz_%=%.fuzz))
 
 C_FILES = $(shell find $(wildcard src tests) -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!.*sh$$' scripts)

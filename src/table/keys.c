@@ -1,5 +1,19 @@
 #include "table/keys.h"
 
+#include "base/dictionary.h"
+
+struct key_set {
+    dictionary *values;
+    int64_t least,
+        greatest; /* Of integers. New order numbers lie above most old ones, which saves hashing. */
+};
+
+key_set *keys_new(arena *a)
+{
+    key_set keys = {dictionary_new(a, 0), INT64_MAX, INT64_MIN};
+    return keys.values ? arena_copy(a, &keys, 1, sizeof keys) : NULL;
+}
+
 static span key_at(const column *c, size_t row)
 {
     if (c->type == COLUMN_TEXT)
@@ -8,14 +22,20 @@ static span key_at(const column *c, size_t row)
     return (span){(const char *)c->values + row * size, size};
 }
 
-void keys_add(dictionary *keys, const column *c)
+void keys_add(key_set *keys, const column *c)
 {
-    for (size_t row = 0; row < c->rows; row++)
-        if (!column_is_missing(c, row))
-            dictionary_add(keys, key_at(c, row));
+    for (size_t row = 0; row < c->rows; row++) {
+        if (column_is_missing(c, row))
+            continue;
+        dictionary_add(keys->values, key_at(c, row));
+        if (c->type == COLUMN_INTEGER && c->integers[row] < keys->least)
+            keys->least = c->integers[row];
+        if (c->type == COLUMN_INTEGER && c->integers[row] > keys->greatest)
+            keys->greatest = c->integers[row];
+    }
 }
 
-err_code keys_find_others(const dictionary *keys, const column *c, arena *a, uint32_t **rows, size_t *count,
+err_code keys_find_others(const key_set *keys, const column *c, arena *a, uint32_t **rows, size_t *count,
                           err_info *err)
 {
     uint32_t *others = arena_array(a, c->rows, sizeof *others);
@@ -24,9 +44,11 @@ err_code keys_find_others(const dictionary *keys, const column *c, arena *a, uin
     size_t found = 0;
     bool is_other = false;
     for (size_t row = 0; row < c->rows; row++) {
-        span key = key_at(c, row);
-        if (row == 0 || !span_equal(key, key_at(c, row - 1))) /* The lines of one order stand together. */
-            is_other = dictionary_find(keys, key) == NOT_FOUND;
+        if (c->type == COLUMN_INTEGER &&
+            (c->integers[row] < keys->least || c->integers[row] > keys->greatest))
+            is_other = true;
+        else if (row == 0 || !span_equal(key_at(c, row), key_at(c, row - 1))) /* An order's lines adjoin. */
+            is_other = dictionary_find(keys->values, key_at(c, row)) == NOT_FOUND;
         others[found] = (uint32_t)row;
         found += is_other;
     }

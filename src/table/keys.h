@@ -2,14 +2,18 @@
 #ifndef TABLE_KEYS_H
 #define TABLE_KEYS_H
 
-#include "base/dictionary.h"
 #include "table/table.h"
 
-/* Adds the values that are not missing. A failure is left in the dictionary's arena. */
-void keys_add(dictionary *keys, const column *c);
+typedef struct key_set key_set;
+
+/* NULL when out of memory. */
+MUST_CHECK key_set *keys_new(arena *a);
+
+/* Adds the values that are not missing. A failure is left in the set's arena. */
+void keys_add(key_set *keys, const column *c);
 
 /* Lists the rows of `c`, a column of the same type, whose value is not among the keys. */
-MUST_CHECK err_code keys_find_others(const dictionary *keys, const column *c, arena *a, uint32_t **rows,
+MUST_CHECK err_code keys_find_others(const key_set *keys, const column *c, arena *a, uint32_t **rows,
                                      size_t *count, err_info *err);
 
 #endif

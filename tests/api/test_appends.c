@@ -77,6 +77,8 @@ START_TEST(a_refused_append_changes_nothing)
     assert_problem(call(s, APPEND, "name,age\nAda,36\n"), 422, "none of the dataset's columns");
     assert_problem(call(s, APPEND "?replace_by=oder", "order\n1\n"), 422, "'order'");
     assert_problem(call(s, APPEND "?replace_by=order", "total\n1\n"), 422, "no value in 'order'");
+    assert_problem(call(s, APPEND, "order,Order\n1,1\n"), 422, "rder'");
+    assert_problem(call(s, APPEND "?type.total=boolean", "total\ntrue\n"), 422, "total");
     assert_problem(call(s, APPEND, "order,total\n3,1\n4,1\n"), 413, "--max-rows");
     assert_has(get(s, "/v1/datasets/d"), "{'version': 1, 'rows': 2}");
 }

@@ -10,7 +10,7 @@ typedef struct {
     const splice *parts;
     store_stage *stage;
     table *key_schema;
-    dictionary *keys;
+    key_set *keys;
     size_t *kept; /* How many rows of each old chunk stay. */
 } splicer;
 
@@ -48,7 +48,7 @@ static err_code count_kept_slice(void *context, slice part, err_info *err)
 static err_code find_replaced(splicer *s, arena *a, err_info *err)
 {
     const splice *parts = s->parts;
-    s->keys = dictionary_new(a, 0);
+    s->keys = keys_new(a);
     s->key_schema = table_new(a, 0);
     table_share(s->key_schema, parts->replace_by->name, parts->replace_by);
     TRY(arena_status(a, err));
@@ -83,7 +83,7 @@ static err_code read_kept(const splicer *s, size_t chunk, arena *scratch, table 
     size_t count = 0;
     TRY(store_rows_read(s->parts->old_rows, chunk, s->parts->schema, scratch, &all, err));
     *out = all;
-    if (s->kept[chunk] == all->rows)
+    if (!s->parts->replace_by || s->kept[chunk] == all->rows)
         return ERR_OK;
     TRY(keys_find_others(s->keys, table_find(all, s->parts->replace_by->name), scratch, &rows, &count, err));
     *out = table_take(scratch, all, rows, count);

@@ -5,8 +5,8 @@
 
 static const char *const no_options[] = {NULL};
 static const char *const wait_options[] = {"wait", NULL};
-static const char *const upload_options[] = {READ_OPTION_NAMES, TYPE_OPTION_PREFIX "*", NULL};
-static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, TYPE_OPTION_PREFIX "*", NULL};
+static const char *const upload_options[] = {READ_OPTION_NAMES, "type.*", NULL};
+static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, "type.*", NULL};
 static const char *const predict_options[] = {"format", "raw", READ_OPTION_NAMES, NULL};
 static const char *const table_options[] = {"limit",   "offset", "columns", "sort",
                                             "where.*", "format", "raw",     NULL};
