@@ -345,6 +345,56 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/FromModel"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/{table}/{id}/{view}:
+    parameters:
+      - $ref: "#/components/parameters/model"
+      - $ref: "#/components/parameters/table"
+      - {name: id, in: path, required: true, schema: {type: string}}
+      - name: view
+        in: path
+        required: true
+        description: For the `customers` of a segments model, `similar` or `recommendations`.
+        schema: {type: string}
+      - name: include_bought
+        in: query
+        description: Whether `recommendations` may hold items that the customer has bought.
+        schema: {type: boolean, default: false}
+    get:
+      operationId: getRowView
+      tags: [models]
+      summary: Rank similar customers or recommended items for one customer
+      description: |
+        The best come first, and `limit` is 10 unless it is given. `similar` has `id`, `segment` and `similarity`;
+        `recommendations` has `item`, `name`, `score` and `because`.
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/recommendations:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    post:
+      operationId: recommendForCart
+      tags: [models]
+      summary: Recommend items for a cart or a new visitor
+      description: Rows of `item`, `name`, `score` and `because`, best first. `limit` is 10 unless it is given.
+      parameters: *table_options
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [items]
+              properties:
+                items:
+                  type: array
+                  maxItems: 1000
+                  items: {type: [string, number]}
+                  description: The cart. An empty one gives what sells best.
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
 
 components:
   securitySchemes:

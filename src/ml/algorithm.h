@@ -12,6 +12,7 @@ typedef struct {
     const ml_spec *spec;
     const table *data; /* Has a row or more, and the columns that `plan` asked for. */
     void *params;      /* The report shows them as the fit leaves them, so it replaces each "auto". */
+    const ml_history *history;
     team *team;
     arena *scratch; /* Ends with the fit. What the model keeps belongs in the draft's arena. */
     ml_draft draft;
@@ -27,7 +28,30 @@ typedef struct {
     const void *state; /* Given to `predict`, from many threads at once. */
     table *inputs;     /* The columns that `predict` reads; empty at first. */
     double row_cost;   /* Roughly the nanoseconds that it takes for a row. */
+    bool merges_rows;  /* Its answers are not one for each row, so `predict` sets their count and ids. */
 } ml_opening;
+
+/* A table that a model works out on request. */
+typedef struct {
+    const char *table; /* The table whose row it is about; NULL for one that answers a body. */
+    const char *name;
+    const char *const *options; /* Its own query options, ended by NULL. Or NULL. */
+    err_code (*run)(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
+                    err_info *err);
+} ml_view;
+
+/* Where an algorithm that divides rows keeps its groups. It numbers them from 0 in the order of the groups'
+ * table, with -1 for none. The shared code then gives them lasting numbers and names, in the tables and in
+ * predictions, and adds `moves`. */
+typedef struct {
+    const char *number;       /* The column, in both tables and in predictions: "cluster". */
+    const char *groups_table; /* With `name` and `center`. */
+    const char *rows_table;   /* With `id` first. */
+
+    /* If not NULL, `name` follows the number in rows and predictions, and this is the name of -1. The rows
+     * then also get previous_<number>. */
+    const char *ungrouped_name;
+} ml_grouping;
 
 struct ml_algorithm {
     const char *name, *summary;
@@ -45,6 +69,10 @@ struct ml_algorithm {
     /* Adds the predict fields to `answers`, in its arena. It comes with a row for each of `rows`, and
      * their ids if they have any. NULL for an algorithm that does not predict. */
     err_code (*predict)(const void *state, const table *rows, team *t, table *answers, err_info *err);
+
+    const ml_grouping *grouping; /* Or NULL. */
+    const ml_view *views;
+    size_t view_count;
 };
 
 /* Ended by NULL. */

@@ -12,7 +12,8 @@ static err_code check_data(const ml_spec *spec, const table *data, err_info *err
     return ERR_OK;
 }
 
-err_code ml_fit(const ml_spec *spec, const table *data, team *t, arena *a, ml_artifact *out, err_info *err)
+err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *history, team *t, arena *a,
+                ml_artifact *out, err_info *err)
 {
     TRY(check_data(spec, data, err));
     const ml_algorithm *algorithm = spec->algorithm;
@@ -20,6 +21,7 @@ err_code ml_fit(const ml_spec *spec, const table *data, team *t, arena *a, ml_ar
         .spec = spec,
         .data = data,
         .params = arena_copy(a, spec->params, 1, algorithm->params.struct_size),
+        .history = history,
         .team = t,
         .scratch = arena_child(a),
         .draft = draft_new(a, algorithm->name),

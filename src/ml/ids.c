@@ -37,11 +37,8 @@ static bool holds_whole_numbers(const column *c)
     return whole;
 }
 
-/* A column with no gaps as integers or text; NULL when out of memory. */
-static column *as_ids(arena *a, const column *c)
+static column *convert_to_ids(arena *a, const column *c)
 {
-    if (c->type == COLUMN_INTEGER || c->type == COLUMN_TEXT)
-        return arena_copy(a, c, 1, sizeof *c);
     bool whole = holds_whole_numbers(c);
     column *ids = column_new(a, c->name, whole ? COLUMN_INTEGER : COLUMN_TEXT, c->rows);
     if (ids)
@@ -54,6 +51,15 @@ static column *as_ids(arena *a, const column *c)
             column_push_text(a, ids, column_spell(c, row, scratch));
     }
     return arena_failed(a) ? NULL : ids;
+}
+
+column *ids_from_column(arena *a, const column *c)
+{
+    bool is_fit = c->type == COLUMN_INTEGER || c->type == COLUMN_TEXT;
+    column *ids = is_fit ? arena_copy(a, c, 1, sizeof *c) : convert_to_ids(a, c);
+    if (ids)
+        ids->is_id = ids->type == COLUMN_INTEGER;
+    return ids;
 }
 
 static err_code refuse_id(const column *c, size_t row, err_info *err)
@@ -78,7 +84,7 @@ static err_code read_ids(ml_training *training, const column *c, row_ids *out, e
     size_t gap = first_gap(c);
     if (gap != NOT_FOUND)
         return refuse_id(c, gap, err);
-    column *ids = as_ids(training->draft.arena, c);
+    column *ids = ids_from_column(training->draft.arena, c);
     arena *scratch = arena_child(training->scratch);
     const column_index *index = ids && scratch ? column_index_new(scratch, ids) : NULL;
     if (!index)
@@ -87,7 +93,6 @@ static err_code read_ids(ml_training *training, const column *c, row_ids *out, e
     arena_free(scratch);
     if (repeat != NOT_FOUND)
         return refuse_id(ids, repeat, err);
-    ids->is_id = ids->type == COLUMN_INTEGER;
     *out = (row_ids){c, ids};
     return ERR_OK;
 }

@@ -4,6 +4,9 @@
 
 #include "ml/algorithm.h"
 
+/* A column with no gaps as text, or as integers with `is_id`. It may share the values. NULL on failure. */
+MUST_CHECK column *ids_from_column(arena *a, const column *c);
+
 /* Has the job's id loaded or, if it names none, every column that might be one. */
 void ids_plan(ml_spec *spec);
 

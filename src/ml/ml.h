@@ -19,6 +19,7 @@ MUST_CHECK table *ml_algorithms(arena *a);
 typedef struct {
     size_t features; /* After encoding; "--max-features". */
     size_t clusters; /* "--max-k". */
+    size_t rules;    /* "--max-rules". */
 } ml_limits;
 
 typedef struct ml_spec ml_spec;
@@ -49,10 +50,16 @@ typedef struct {
     size_t table_count;
 } ml_artifact;
 
+/* What a new version inherits from the model's earlier ones. */
+typedef struct {
+    const ml_artifact *live; /* Or NULL. */
+    size_t unused_number;    /* No version has had a cluster with this number or a higher one. */
+} ml_history;
+
 /* Takes the team's progress up to ML_FIT_PROGRESS. The artifact may share columns with `data`. */
 #define ML_FIT_PROGRESS 0.9
-MUST_CHECK err_code ml_fit(const ml_spec *spec, const table *data, team *t, arena *a, ml_artifact *out,
-                           err_info *err);
+MUST_CHECK err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *history, team *t,
+                           arena *a, ml_artifact *out, err_info *err);
 
 /* Serving. A model lives in the arena that opened it and never changes, so threads may share it. */
 
@@ -77,5 +84,19 @@ MUST_CHECK err_code ml_model_table(const ml_model *model, const char *name, cons
 /* The row of a public table whose first column holds `id`, or ERR_NOT_FOUND. */
 MUST_CHECK err_code ml_model_find(const ml_model *model, const char *name, span id, const table **out,
                                   size_t *row, err_info *err);
+
+/* A view: similar customers, say, or recommendations for a cart. */
+typedef struct {
+    const char *name;
+    const char *table, *id;    /* The row that it is about; or NULL, and then */
+    const json_t *body;        /* the object that it answers. */
+    const name_value *options; /* Those of the query that are not about paging or the format. */
+    size_t option_count;
+    size_t depth; /* The most rows to give. */
+} ml_view_request;
+
+/* The best rows first. ERR_NOT_FOUND names the views that there are. */
+MUST_CHECK err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a,
+                                  table **out, err_info *err);
 
 #endif

@@ -68,7 +68,8 @@ err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out,
     *model = (ml_model){.algorithm = algorithm, .state = opening.state, .row_cost = opening.row_cost};
     TRY(open_tables(model, artifact, a, err));
 
-    model->id = ids_add_input(artifact, opening.inputs);
+    if (!opening.merges_rows)
+        model->id = ids_add_input(artifact, opening.inputs);
     TRY(arena_status(a, err));
     model->inputs = table_binding_new(a, opening.inputs);
     if (!model->inputs)
@@ -134,4 +135,53 @@ err_code ml_model_find(const ml_model *model, const char *name, span id, const t
                        found->table->columns[0]->name, QUOTED(id));
     *out = found->table;
     return ERR_OK;
+}
+
+static const ml_view *find_view(const ml_algorithm *algorithm, const ml_view_request *request)
+{
+    for (const ml_view *v = algorithm->views; v && v < algorithm->views + algorithm->view_count; v++) {
+        bool same_table =
+            v->table && request->table ? strcmp(v->table, request->table) == 0 : v->table == request->table;
+        if (same_table && strcmp(v->name, request->name) == 0)
+            return v;
+    }
+    return NULL;
+}
+
+static err_code refuse_view(const ml_algorithm *algorithm, const char *name, arena *a, err_info *err)
+{
+    const char *listed = algorithm->view_count > 0 ? "" : "no such calls";
+    for (size_t i = 0; listed && i < algorithm->view_count; i++) {
+        const ml_view *v = &algorithm->views[i];
+        listed = arena_printf(a, "%s%s%s%s%s", listed, i > 0 ? ", " : "", v->table ? v->table : "POST ",
+                              v->table ? "/{id}/" : "", v->name);
+    }
+    TRY(arena_status(a, err));
+    return err_set(err, ERR_NOT_FOUND, "There is no '%.*s' here. A %s model answers %s.",
+                   QUOTED(span_of(name)), algorithm->name, listed);
+}
+
+static err_code check_view_option(const ml_view *view, const char *name, err_info *err)
+{
+    size_t count = 0;
+    for (; view->options && view->options[count]; count++)
+        if (strcmp(view->options[count], name) == 0)
+            return ERR_OK;
+    return err_unknown(err, name, "option", name, view->options, count);
+}
+
+err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a, table **out,
+                       err_info *err)
+{
+    const ml_view *view = find_view(model->algorithm, request);
+    if (!view)
+        return refuse_view(model->algorithm, request->name, a, err);
+    for (size_t i = 0; i < request->option_count; i++)
+        TRY(check_view_option(view, request->options[i].name, err));
+    const table *t;
+    size_t row = NOT_FOUND;
+    if (view->table)
+        TRY(ml_model_find(model, view->table, span_of(request->id), &t, &row, err));
+    TRY(view->run(model->state, request, row, a, out, err));
+    return arena_status(a, err);
 }

@@ -10,6 +10,9 @@ typedef enum {
     PARAM_COUNT,  /* size_t; AUTO_COUNT for "auto". */
     PARAM_REAL,   /* double; NaN for "auto". */
     PARAM_CHOICE, /* size_t: a position in `choices`, of which the first is the default. */
+    PARAM_COLUMN, /* const column *, of the schema; NULL if absent. It is loaded for the fit. */
+    PARAM_DATE,   /* int64_t, an instant; MISSING_INTEGER if absent. */
+    PARAM_NAMES,  /* const json_t *, a list of strings; NULL if absent. */
 } param_kind;
 
 #define AUTO_COUNT SIZE_MAX
@@ -22,6 +25,7 @@ typedef struct {
     param_kind kind;
     bool automatic;       /* It takes "auto", which is then the default. */
     bool counts_clusters; /* The server's limit on clusters stands in for `max`. */
+    bool required;
 } param_spec;
 
 #define PARAM_FIELD(type, field) .name = #field, .offset = offsetof(type, field)
@@ -32,16 +36,30 @@ typedef struct {
     size_t struct_size;
 } param_list;
 
-/* Makes the algorithm's struct from a job's `params`. What is absent or null takes its default. */
-MUST_CHECK err_code params_parse(param_list list, const json_t *given, ml_limits limits, arena *a, void **out,
-                                 err_info *err);
+/* What values are checked against. */
+typedef struct {
+    ml_limits limits;
+    const table *schema;
+    arena *arena;
+} param_context;
 
-/* Reads one value, which may be absent, into its field of `values`. Errors are about `field`. */
-MUST_CHECK err_code param_parse(const param_spec *spec, const json_t *given, const char *field,
-                                ml_limits limits, void *values, err_info *err);
+/* Makes the algorithm's struct from a job's `params`. What is absent or null takes its default. */
+MUST_CHECK err_code params_parse(param_list list, const json_t *given, const param_context *context,
+                                 void **out, err_info *err);
+
+/* Reads one value, which may be absent, into its field of `values`. */
+MUST_CHECK err_code param_parse(const param_spec *spec, const json_t *given, const param_context *context,
+                                void *values, err_info *err);
+
+/* The column that a parameter names; NULL if it names none, or is of another kind. */
+const column *param_column(const param_spec *spec, const void *values);
 
 /* Each gives a new reference, or NULL: the values as an object, and the specs as a list. */
 json_t *params_report(param_list list, const void *values);
 json_t *params_describe(param_list list);
+
+/* A list of ids as strings, in `a`. Users may give whole numbers too. Errors are about `field`. */
+MUST_CHECK err_code params_read_names(const json_t *given, const char *field, arena *a, const json_t **out,
+                                      err_info *err);
 
 #endif

@@ -10,6 +10,8 @@ static const char *const scale_names[] = {
     [SCALE_MINMAX] = "minmax", [SCALE_NONE] = "none",         NULL};
 
 static const param_spec settings[] = {
+    {PARAM_FIELD(ml_spec, id), .kind = PARAM_COLUMN},
+    {PARAM_FIELD(ml_spec, target), .kind = PARAM_COLUMN},
     {PARAM_FIELD(ml_spec, scale), .kind = PARAM_CHOICE, .choices = scale_names},
     {PARAM_FIELD(ml_spec, seed), .kind = PARAM_COUNT, .max = 0x1p53 - 1},
 };
@@ -59,19 +61,12 @@ static err_code read_algorithm(const json_t *fields, ml_spec *spec, arena *a, er
         return err_field(err, "algorithm", "A job needs the name of an 'algorithm', such as \"%s\".",
                          ml_registry[0]->name);
     TRY(ml_algorithm_resolve(name, &spec->algorithm, err));
-    return params_parse(spec->algorithm->params, given_field(fields, "params"), spec->limits, a,
-                        &spec->params, err);
-}
-
-static err_code read_column(const json_t *fields, const char *field, const table *schema, arena *a,
-                            const column **out, err_info *err)
-{
-    const json_t *name = given_field(fields, field);
-    if (!name)
-        return ERR_OK;
-    if (!json_is_string(name))
-        return err_field(err, field, "'%s' must be the name of a column.", field);
-    return table_resolve(schema, json_string_value(name), field, a, out, err);
+    param_list list = spec->algorithm->params;
+    param_context context = {spec->limits, spec->schema, a};
+    TRY(params_parse(list, given_field(fields, "params"), &context, &spec->params, err));
+    for (size_t i = 0; i < list.count; i++)
+        spec_need(spec, param_column(&list.specs[i], spec->params));
+    return ERR_OK;
 }
 
 static void add_once(table *columns, const column *c)
@@ -107,13 +102,14 @@ static err_code check_not_feature(const ml_spec *spec, const column *c, const ch
     return err_at_column(err, c->name);
 }
 
-static err_code read_roles(const json_t *fields, ml_spec *spec, arena *a, err_info *err)
+static err_code read_settings(const json_t *fields, ml_spec *spec, arena *a, err_info *err)
 {
     TRY(read_columns(fields, "features", spec->schema, spec->features, err));
     TRY(read_columns(fields, "exclude", spec->schema, spec->exclude, err));
     TRY(read_columns(fields, "keep", spec->schema, spec->keep, err));
-    TRY(read_column(fields, "id", spec->schema, a, &spec->id, err));
-    TRY(read_column(fields, "target", spec->schema, a, &spec->target, err));
+    param_context context = {spec->limits, spec->schema, a};
+    for (const param_spec *setting = settings; setting < settings + COUNT_OF(settings); setting++)
+        TRY(param_parse(setting, json_object_get(fields, setting->name), &context, spec, err));
     if (given_field(fields, "features") && spec->features->column_count == 0)
         return err_field(err, "features", "'features' is empty. Name a column, or leave it out to use all.");
     TRY(check_not_feature(spec, spec->id, "id", err));
@@ -136,9 +132,7 @@ err_code ml_spec_parse(const json_t *fields, const char *const *caller_fields, c
 
     TRY(ml_spec_check_names(fields, caller_fields, a, err));
     TRY(read_algorithm(fields, spec, a, err));
-    TRY(read_roles(fields, spec, a, err));
-    for (const param_spec *setting = settings; setting < settings + COUNT_OF(settings); setting++)
-        TRY(param_parse(setting, given_field(fields, setting->name), setting->name, limits, spec, err));
+    TRY(read_settings(fields, spec, a, err));
     TRY(spec->algorithm->plan(spec, err));
     TRY(arena_status(a, err));
     *out = spec;

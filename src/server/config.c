@@ -54,6 +54,7 @@ static const setting settings[] = {
     {"--max-queued-jobs", FIELD(max_queued_jobs), KIND_COUNT, "10000", .help = "Most jobs that wait to run"},
     {"--max-features", FIELD(max_features), KIND_COUNT, "10000", .help = "Most features after encoding"},
     {"--max-k", FIELD(max_k), KIND_COUNT, "4096", .help = "Most clusters in a model"},
+    {"--max-rules", FIELD(max_rules), KIND_COUNT, "1000000", .help = "Most basket rules in a model"},
     {"--max-connections", FIELD(max_connections), KIND_COUNT, "10000", .most = MAX_CONNECTIONS,
      .help = "Most open connections"},
     {"--max-long-polls", FIELD(max_long_polls), KIND_COUNT, "1000", .most = MAX_CONNECTIONS,

@@ -14,20 +14,12 @@ key_set *keys_new(arena *a)
     return keys.values ? arena_copy(a, &keys, 1, sizeof keys) : NULL;
 }
 
-static span key_at(const column *c, size_t row)
-{
-    if (c->type == COLUMN_TEXT)
-        return column_text(c, row);
-    size_t size = column_value_size(c->type);
-    return (span){(const char *)c->values + row * size, size};
-}
-
 void keys_add(key_set *keys, const column *c)
 {
     for (size_t row = 0; row < c->rows; row++) {
         if (column_is_missing(c, row))
             continue;
-        dictionary_add(keys->values, key_at(c, row));
+        dictionary_add(keys->values, column_key(c, row));
         if (c->type == COLUMN_INTEGER && c->integers[row] < keys->least)
             keys->least = c->integers[row];
         if (c->type == COLUMN_INTEGER && c->integers[row] > keys->greatest)
@@ -47,8 +39,9 @@ err_code keys_find_others(const key_set *keys, const column *c, arena *a, uint32
         if (c->type == COLUMN_INTEGER &&
             (c->integers[row] < keys->least || c->integers[row] > keys->greatest))
             is_other = true;
-        else if (row == 0 || !span_equal(key_at(c, row), key_at(c, row - 1))) /* An order's lines adjoin. */
-            is_other = dictionary_find(keys->values, key_at(c, row)) == NOT_FOUND;
+        else if (row == 0 ||
+                 !span_equal(column_key(c, row), column_key(c, row - 1))) /* An order's lines adjoin. */
+            is_other = dictionary_find(keys->values, column_key(c, row)) == NOT_FOUND;
         others[found] = (uint32_t)row;
         found += is_other;
     }

@@ -390,6 +390,14 @@ double column_number(const column *c, size_t row)
     }
 }
 
+span column_key(const column *c, size_t row)
+{
+    if (c->type == COLUMN_TEXT)
+        return column_text(c, row);
+    size_t size = column_value_size(c->type);
+    return (span){(const char *)c->values + row * size, size};
+}
+
 span column_spell(const column *c, size_t row, char scratch[NUMBER_TEXT_MAX])
 {
     if (c->type == COLUMN_TEXT || c->type == COLUMN_JSON)

@@ -165,6 +165,9 @@ bool column_is_empty(const column *c);
 /* An integer, number, float, boolean or datetime as a double; NaN where missing. */
 double column_number(const column *c, size_t row);
 
+/* Bytes that are equal for equal cells of one type that is not a list or a struct. */
+span column_key(const column *c, size_t row);
+
 /* Any cell but a list or a struct as text, in place or written to `scratch`; empty where missing. */
 span column_spell(const column *c, size_t row, char scratch[NUMBER_TEXT_MAX]);
 

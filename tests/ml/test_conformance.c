@@ -109,9 +109,11 @@ static err_code parse_one(const ml_algorithm *algorithm, const param_spec *spec,
 {
     json_t *given = json_in(test_arena, json_pack("{s:o}", spec->name, value));
     void *values;
-    err_code code = params_parse(algorithm->params, given, test_ml_limits, test_arena, &values, &test_error);
+    param_list alone = {spec, 1, algorithm->params.struct_size};
+    param_context context = {test_ml_limits, sample(1), test_arena};
+    err_code code = params_parse(alone, given, &context, &values, &test_error);
     if (code == ERR_OK) {
-        const json_t *used = json_in(test_arena, params_report(algorithm->params, values));
+        const json_t *used = json_in(test_arena, params_report(alone, values));
         const json_t *echo = json_object_get(used, spec->name);
         ck_assert(json_is_number(value) ? json_number_value(echo) == json_number_value(value)
                                         : json_equal(echo, value));
@@ -141,8 +143,9 @@ START_TEST(each_parameter_keeps_its_bounds)
     for (size_t i = 0; i < algorithm->params.count; i++) {
         const param_spec *spec = &algorithm->params.specs[i];
         assert_fails(parse_one(algorithm, spec, json_true()), ERR_INVALID, spec->name);
-        assert_fails(parse_one(algorithm, spec, json_string("nonsense")), ERR_INVALID, spec->name);
-        if (spec->kind != PARAM_CHOICE)
+        assert_fails(parse_one(algorithm, spec, json_string("nonsense")), ERR_INVALID,
+                     spec->kind == PARAM_COLUMN ? "nonsense" : spec->name);
+        if (spec->kind == PARAM_COUNT || spec->kind == PARAM_REAL)
             check_bounds(algorithm, spec);
         for (const char *const *choice = spec->choices; choice && *choice; choice++)
             assert_ok(parse_one(algorithm, spec, json_string(*choice)));

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "table/write.h"
 
-const ml_limits test_ml_limits = {.features = 500, .clusters = 4096};
+const ml_limits test_ml_limits = {.features = 500, .clusters = 4096, .rules = 100000};
 
 static column_type type_of(const char *letter)
 {
@@ -105,7 +105,7 @@ err_code try_training(const json_t *job, const table *data, team *t, arena *a, t
     for (size_t i = 0; i < needed->column_count; i++)
         table_attach(loaded, table_find(data, needed->columns[i]->name));
     TRY(arena_status(a, err));
-    TRY(ml_fit(spec, loaded, t, a, &out->artifact, err));
+    TRY(ml_fit(spec, loaded, &(ml_history){0}, t, a, &out->artifact, err));
     return ml_open(&out->artifact, t, a, &out->model, err);
 }
 

@@ -12,7 +12,9 @@ static const char *const job_fields[] = {"model", "dataset", "promote", NULL};
 err_code jobs_parse_spec(const app *service, const json_t *spec, const dataset_record *dataset, arena *a,
                          ml_spec **out, err_info *err)
 {
-    ml_limits limits = {.features = service->config->max_features, .clusters = service->config->max_k};
+    ml_limits limits = {.features = service->config->max_features,
+                        .clusters = service->config->max_k,
+                        .rules = service->config->max_rules};
     return ml_spec_parse(spec, job_fields, &dataset->summary, limits, a, out, err);
 }
 

@@ -34,7 +34,7 @@ static err_code load_and_fit(void *context, err_info *err)
     TRY(json_parse(span_of(tr->job->spec), tr->arena, &fields, err));
     TRY(jobs_parse_spec(tr->service, fields, dataset, tr->arena, &spec, err));
     TRY(store_dataset_load(db, dataset, ml_spec_columns(spec), tr->team, tr->arena, &data, err));
-    return ml_fit(spec, data, tr->team, tr->arena, &tr->artifact, err);
+    return ml_fit(spec, data, &(ml_history){0}, tr->team, tr->arena, &tr->artifact, err);
 }
 
 static err_code train(training *tr, model_record *out, err_info *err)

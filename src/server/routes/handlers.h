@@ -19,4 +19,7 @@ http_handler list_models, list_versions, get_model, promote_model, delete_model;
 /* serving.c */
 http_handler predict, get_model_table, get_model_row;
 
+/* views.c */
+http_handler get_row_view, post_view;
+
 #endif

@@ -135,15 +135,26 @@ static err_code reply_export(http_call *call, const table_query *query, table_so
     return ERR_OK;
 }
 
-err_code reply_table(http_call *call, table_source source, err_info *err)
+static err_code reply_rows(http_call *call, table_source source, size_t page_limit, size_t export_limit,
+                           err_info *err)
 {
     write_options options;
     table_query *query;
     TRY(reply_choose_format(call, &options, err));
     bool paged = options.format == FORMAT_JSON;
-    TRY(table_query_parse(call->options, call->option_count, source.schema, paged ? DEFAULT_LIMIT : SIZE_MAX,
+    TRY(table_query_parse(call->options, call->option_count, source.schema, paged ? page_limit : export_limit,
                           call->arena, &query, err));
     return paged ? reply_page(call, query, source, err) : reply_export(call, query, source, options, err);
+}
+
+err_code reply_table(http_call *call, table_source source, err_info *err)
+{
+    return reply_rows(call, source, DEFAULT_LIMIT, SIZE_MAX, err);
+}
+
+err_code reply_ranking(http_call *call, const table *ranked, err_info *err)
+{
+    return reply_rows(call, table_source_of(ranked), RANKING_LIMIT, RANKING_LIMIT, err);
 }
 
 err_code reply_row(http_call *call, const table *t, size_t row, err_info *err)

@@ -1,6 +1,7 @@
 #include "server/routes/routes.h"
 
 #include "server/routes/handlers.h"
+#include "server/routes/reply.h"
 #include "table/read.h"
 
 static const char *const no_options[] = {NULL};
@@ -8,8 +9,8 @@ static const char *const wait_options[] = {"wait", NULL};
 static const char *const upload_options[] = {READ_OPTION_NAMES, "type.*", NULL};
 static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, "type.*", NULL};
 static const char *const predict_options[] = {"format", "raw", READ_OPTION_NAMES, NULL};
-static const char *const table_options[] = {"limit",   "offset", "columns", "sort",
-                                            "where.*", "format", "raw",     NULL};
+static const char *const table_options[] = {TABLE_OPTION_NAMES, NULL};
+static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", NULL};
 
 enum { POOLED = false, INLINE = true };
 
@@ -41,6 +42,9 @@ const http_route routes[] = {
     {"GET", "/v1/models/{model}/versions", list_versions, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
     {"POST", "/v1/models/{model}/promote", promote_model, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
     {"POST", "/v1/models/{model}/retrain", retrain_model, SCOPE_ADMIN, BODY_SPEC, wait_options, POOLED},
+    {"POST", "/v1/models/{model}/recommendations", post_view, SCOPE_ADMIN, BODY_SPEC, table_options, POOLED},
+    {"GET", "/v1/models/{model}/{table}/{id}/{view}", get_row_view, SCOPE_ADMIN, BODY_NONE, row_view_options,
+     POOLED},
     {"GET", "/v1/models/{model}/{table}", get_model_table, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
 };
 
