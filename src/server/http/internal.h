@@ -24,7 +24,11 @@ typedef struct {
     struct MHD_Daemon *daemon;
     atomic_size_t connections;
     atomic_size_t open_calls;
-    char padding[CACHE_LINE]; /* Every request writes the count above, so lanes keep their distance. */
+    /* The lane's own thread alone uses these three. */
+    size_t recent_calls;
+    double counted_since;
+    bool is_busy;
+    char padding[CACHE_LINE]; /* Every request writes the counts above, so lanes keep their distance. */
 } lane;
 
 /* The calls that watch a topic. */
@@ -103,6 +107,9 @@ static inline exchange *exchange_of(const http_call *call)
 /* lane.c */
 MUST_CHECK err_code lane_start(lane *l, http_server *server, err_info *err);
 void lane_stop(lane *l);
+
+/* On the lane's thread, for each new request: suits the thread's scheduling to the load. */
+void lane_count_call(lane *l);
 
 /* Takes the socket, whether or not it can serve it. */
 void lane_add_connection(lane *l, int client, const address *peer);

@@ -1,9 +1,16 @@
 /* One libmicrohttpd daemon and its connections. */
+#include <sched.h>
+
+#include "base/instant.h"
 #include "server/http/internal.h"
 
 /* Holds the headers and, in half of it, each piece of a body. It is zeroed after every request, so a larger
  * one saves reads on large bodies and taxes small ones. */
 #define CONNECTION_MEMORY KIB(64)
+
+/* Calls a second above which a lane counts as busy, and the shortest time that they are counted over. */
+#define BUSY_RATE 10000.0
+#define RATE_SECONDS 0.05
 
 /* The default would decode a path before it is split, and cut it at %00. */
 static size_t leave_escaped(void *context, struct MHD_Connection *connection, char *text)
@@ -54,6 +61,23 @@ err_code lane_start(lane *l, http_server *server, err_info *err)
     l->daemon =
         MHD_start_daemon(flags, 0, NULL, NULL, request_advance, l, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     return l->daemon ? ERR_OK : err_system(err, "start an HTTP thread");
+}
+
+/* A thread that wakes normally takes the core at once, which is best for a lone call. But a client or proxy
+ * on the same core is then interrupted for every request, while other cores idle. So a busy lane runs as
+ * SCHED_BATCH: it waits its turn, and finds several requests ready. */
+void lane_count_call(lane *l)
+{
+    double now = monotonic_seconds();
+    l->recent_calls++;
+    if (now - l->counted_since < RATE_SECONDS)
+        return;
+    bool is_busy = (double)l->recent_calls > BUSY_RATE * (now - l->counted_since);
+    if (is_busy != l->is_busy)
+        pthread_setschedparam(pthread_self(), is_busy ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
+    l->is_busy = is_busy;
+    l->recent_calls = 0;
+    l->counted_since = now;
 }
 
 void lane_stop(lane *l)

@@ -143,6 +143,7 @@ enum MHD_Result request_advance(void *context, struct MHD_Connection *connection
 {
     exchange *x = *state;
     if (!x) {
+        lane_count_call(context);
         *state = x = exchange_new(context, connection, method, url);
         if (!x)
             return reply_out_of_memory(connection);
