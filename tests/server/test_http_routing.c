@@ -68,7 +68,7 @@ static void start(void)
     loopback_start(loopback_config(), routes, COUNT_OF(routes));
 }
 
-START_TEST(the_first_matching_row_wins)
+START_TEST(the_first_matching_pattern_wins)
 {
     start();
     assert_wire_ok(wire_get("/"), "");
@@ -90,9 +90,10 @@ START_TEST(other_paths_and_methods_are_problems)
     start();
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         assert_wire_problem(wire_get(missing[i]), 404, missing[i]);
-    wire_reply r = wire_call("PUT /things/all", "", "body");
+    wire_reply r = wire_call("PUT /things/a", "", "body");
     assert_wire_problem(r, 405, "PUT");
     assert_wire_header(r, "Allow: GET, HEAD, DELETE");
+    assert_wire_header(wire_call("DELETE /things/all", "", ""), "Allow: GET, HEAD");
 }
 END_TEST
 
@@ -184,7 +185,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_first_matching_row_wins);
+    tcase_add_test(tests, the_first_matching_pattern_wins);
     tcase_add_test(tests, other_paths_and_methods_are_problems);
     tcase_add_test(tests, segments_are_decoded_after_splitting);
     tcase_add_test(tests, decoding_undoes_any_encoding);

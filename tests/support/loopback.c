@@ -55,7 +55,7 @@ static void stop(void *server)
 {
     assert_eventually(http_drain(server));
     running.stopping = true;
-    pthread_kill(running.loop, SIGTERM); /* Saves waiting for the next tick. */
+    raise(SIGINT); /* Saves waiting for the next tick. */
     pthread_join(running.loop, NULL);
     http_stop(server);
     workers_free(running.pool);

@@ -20,7 +20,7 @@ err_code access_init(const config *settings, const address *listen, access_rules
                          settings->listen);
     if (sodium_init() < 0)
         return err_set(err, ERR_INTERNAL, "Could not start libsodium.");
-    if (out->has_key)
+    if (settings->api_key)
         digest_key(span_of(settings->api_key), out->key_digest);
     return ERR_OK;
 }
@@ -56,7 +56,7 @@ static bool is_local_host(span host)
 
 static bool is_own_origin(span origin, span host)
 {
-    return skip_prefix(&origin, "http://") && span_equal(origin, host);
+    return host.data && skip_prefix(&origin, "http://") && span_equal(origin, host);
 }
 
 /* Loopback alone does not keep strangers out: a browser calls it for any web page, also under a name of that

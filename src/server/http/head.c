@@ -34,22 +34,12 @@ static bool is_from_proxy(span name)
            is_named(name, "via");
 }
 
-/* Where to keep a header that a request can have only one value for, or NULL if it is none of ours. */
-static span *slot_for(scan *s, span name)
+/* For a header that a request can have only one value for. */
+static void keep_single(scan *s, span name, span value, span *slot)
 {
-    if (is_named(name, "host"))
-        return &s->head->host;
-    if (is_named(name, "content-length"))
-        return &s->length;
-    if (is_named(name, "transfer-encoding"))
-        return &s->encoding;
-    if (is_named(name, "authorization"))
-        return &s->head->authorization;
-    if (is_named(name, "origin"))
-        return &s->head->origin;
-    if (is_named(name, "sec-fetch-site"))
-        return &s->head->fetch_site;
-    return NULL;
+    if (slot->data && !span_equal(*slot, value))
+        s->conflicting = name;
+    *slot = value;
 }
 
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
@@ -59,18 +49,24 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
     scan *s = context;
     span name = {key, key_size};
     span value = {text, text_size};
-    span *slot = slot_for(s, name);
-    if (slot) {
-        if (slot->data && !span_equal(*slot, value))
-            s->conflicting = name;
-        *slot = value;
-    } else if (is_named(name, "expect")) {
+    if (is_named(name, "host"))
+        keep_single(s, name, value, &s->head->host);
+    else if (is_named(name, "content-length"))
+        keep_single(s, name, value, &s->length);
+    else if (is_named(name, "transfer-encoding"))
+        keep_single(s, name, value, &s->encoding);
+    else if (is_named(name, "authorization"))
+        keep_single(s, name, value, &s->head->authorization);
+    else if (is_named(name, "origin"))
+        keep_single(s, name, value, &s->head->origin);
+    else if (is_named(name, "sec-fetch-site"))
+        keep_single(s, name, value, &s->head->fetch_site);
+    else if (is_named(name, "expect"))
         s->head->awaits_continue = text_is(value, "100-continue");
-    } else if (is_from_proxy(name)) {
+    else if (is_from_proxy(name))
         s->head->proxy_header = key;
-    } else if (is_garbled(name)) {
+    else if (is_garbled(name))
         s->garbled = name;
-    }
     return MHD_YES;
 }
 
