@@ -6,7 +6,7 @@
 
 /* Holds the headers and, in half of it, each piece of a body. It is zeroed after every request, so a larger
  * one saves reads on large bodies and taxes small ones. */
-#define CONNECTION_MEMORY KIB(64)
+#define CONNECTION_MEMORY KIB(32)
 
 /* Calls a second above which a lane counts as busy, and the shortest time that they are counted over. */
 #define BUSY_RATE 10000.0
