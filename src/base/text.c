@@ -87,6 +87,14 @@ bool text_is(span text, const char *word)
     return word[text.size] == '\0';
 }
 
+err_code option_read_flag(name_value option, bool *out, err_info *err)
+{
+    *out = option.value[0] == '\0' || text_is(span_of(option.value), "true");
+    if (!*out && !text_is(span_of(option.value), "false"))
+        return err_field(err, option.name, "'%s' is true or false, not '%.80s'.", option.name, option.value);
+    return ERR_OK;
+}
+
 static void fold_unicode(span text, buffer *out)
 {
     utf8proc_uint8_t *folded = NULL;

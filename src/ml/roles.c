@@ -174,21 +174,27 @@ err_code roles_assign(ml_training *training, column_roles *out, err_info *err)
     return choose_features(training, out->ids.source, &out->features, err);
 }
 
-/* A row that is looked up by its id is served with `model` and `version` beside its own fields. */
-static bool is_taken(const table *rows, const char *name)
+bool roles_reserves(const ml_algorithm *algorithm, const char *name)
 {
-    return table_find(rows, name) || strcmp(name, "model") == 0 || strcmp(name, "version") == 0;
+    /* A row that is looked up by its id is served with these two beside its own fields. */
+    if (strcmp(name, "model") == 0 || strcmp(name, "version") == 0)
+        return true;
+    const ml_grouping *grouping = algorithm->grouping;
+    if (!grouping || !grouping->ungrouped_name)
+        return false;
+    size_t prefix = strlen("previous_");
+    return strcmp(name, "name") == 0 ||
+           (strncmp(name, "previous_", prefix) == 0 && strcmp(name + prefix, grouping->number) == 0);
 }
 
-/* NULL when out of memory. */
-static const char *free_name(const table *rows, const table *keep, const char *name)
+const column *roles_carry(const ml_training *training, table *rows, const column *c)
 {
-    if (!is_taken(rows, name))
-        return name;
-    do
+    const ml_spec *spec = training->spec;
+    const char *name = c->name;
+    while (name && (table_find(rows, name) || roles_reserves(spec->algorithm, name) ||
+                    (name != c->name && table_find(spec->needed, name))))
         name = arena_printf(rows->arena, "%s_input", name);
-    while (name && (is_taken(rows, name) || table_find(keep, name)));
-    return name;
+    return table_share(rows, name, c);
 }
 
 err_code roles_add_rows(ml_training *training, const column_roles *roles, const table *fields, err_info *err)
@@ -201,11 +207,7 @@ err_code roles_add_rows(ml_training *training, const column_roles *roles, const 
         table_share(rows, fields->columns[i]->name, fields->columns[i]);
 
     const table *keep = training->spec->keep;
-    for (size_t i = 0; i < keep->column_count; i++) {
-        const char *name = free_name(rows, keep, keep->columns[i]->name);
-        if (!name)
-            return err_nomem(err);
-        table_share(rows, name, table_find(training->data, keep->columns[i]->name));
-    }
+    for (size_t i = 0; i < keep->column_count; i++)
+        roles_carry(training, rows, table_find(training->data, keep->columns[i]->name));
     return draft_status(&training->draft, err);
 }

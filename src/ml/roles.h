@@ -17,6 +17,13 @@ typedef struct {
 /* Settles the roles now that the values are known, and reports `features` and `ignored`. */
 MUST_CHECK err_code roles_assign(ml_training *training, column_roles *out, err_info *err);
 
+/* Whether shared code adds a field of that name to the algorithm's rows. */
+bool roles_reserves(const ml_algorithm *algorithm, const char *name);
+
+/* Shares a column of the data with a table of the draft, adding `_input` to a name that is taken. NULL when
+ * out of memory. */
+const column *roles_carry(const ml_training *training, table *rows, const column *c);
+
 /* Adds the table `rows`: the ids, the columns of `fields`, which it shares, and those of `keep`. */
 MUST_CHECK err_code roles_add_rows(ml_training *training, const column_roles *roles, const table *fields,
                                    err_info *err);

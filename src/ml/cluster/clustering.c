@@ -7,6 +7,8 @@
 
 enum { ROWS_PER_SLICE = 65536 };
 
+const ml_grouping cluster_grouping = {.number = "cluster", .groups_table = "clusters", .rows_table = "rows"};
+
 err_code clustering_prepare(ml_training *training, bool unit_rows, clustering_input *out, err_info *err)
 {
     team_stage(training->team, "encoding", CLUSTERING_PREPARED);
@@ -43,26 +45,36 @@ err_code clustering_add_labels(const int32_t *labels, team *t, table *fields, er
     return parallel_for(t, fields->rows, ROWS_PER_SLICE, copy_labels, &job, err);
 }
 
-static err_code add_clusters(ml_training *training, feature_list features, const partition *p, err_info *err)
+err_code clustering_add_groups(ml_training *training, feature_list features, const partition *p, table **out,
+                               err_info *err)
 {
-    table *clusters = draft_add_table(&training->draft, "clusters", p->count);
-    column *numbers = table_add(clusters, "cluster", COLUMN_INTEGER);
-    column *names = table_add(clusters, "name", COLUMN_TEXT);
-    column *sizes = table_add(clusters, "size", COLUMN_INTEGER);
-    column *shares = table_add(clusters, "share", COLUMN_NUMBER);
+    const ml_grouping *grouping = training->spec->algorithm->grouping;
+    table *groups = draft_add_table(&training->draft, grouping->groups_table, p->count);
+    column *numbers = table_add(groups, grouping->number, COLUMN_INTEGER);
+    table_add(groups, "name", COLUMN_TEXT);
+    column *sizes = table_add(groups, "size", COLUMN_INTEGER);
+    column *shares = table_add(groups, "share", COLUMN_NUMBER);
     TRY(draft_status(&training->draft, err));
     for (size_t c = 0; c < p->count; c++) {
-        char name[32];
-        snprintf(name, sizeof name, "Cluster %zu", c);
         numbers->integers[c] = (int64_t)c;
-        column_push_text(clusters->arena, names, span_of(name));
         sizes->integers[c] = (int64_t)partition_size(p, c);
         shares->numbers[c] = (double)partition_size(p, c) / (double)p->rows;
     }
-    return cluster_add_centers(features, p, training->team, training->scratch, clusters, err);
+    *out = groups;
+    return cluster_add_centers(features, p, training->team, training->scratch, groups, err);
 }
 
-static err_code add_metrics(ml_training *training, matrix x, const partition *p, err_info *err)
+static void name_clusters(table *clusters)
+{
+    column *names = table_find(clusters, "name");
+    for (size_t c = 0; c < clusters->rows; c++) {
+        char name[32];
+        snprintf(name, sizeof name, "Cluster %zu", c);
+        column_push_text(clusters->arena, names, span_of(name));
+    }
+}
+
+static err_code add_shape_metrics(ml_training *training, matrix x, const partition *p, err_info *err)
 {
     cluster_spread spread;
     double silhouette;
@@ -90,6 +102,13 @@ static err_code add_agreement(ml_training *training, const column *target, const
     return ERR_OK;
 }
 
+err_code clustering_add_metrics(ml_training *training, matrix x, const partition *p, const column *target,
+                                err_info *err)
+{
+    TRY(add_shape_metrics(training, x, p, err));
+    return target ? add_agreement(training, target, p, err) : ERR_OK;
+}
+
 err_code clustering_report(ml_training *training, const clustering_input *input, clustering_result result,
                            err_info *err)
 {
@@ -98,7 +117,8 @@ err_code clustering_report(ml_training *training, const clustering_input *input,
     TRY(partition_new(result.labels, input->x.rows, result.count, training->team, training->scratch, &p,
                       err));
     TRY(roles_add_rows(training, &input->roles, result.fields, err));
-    TRY(add_clusters(training, input->roles.features, &p, err));
-    TRY(add_metrics(training, input->x, &p, err));
-    return input->roles.target ? add_agreement(training, input->roles.target, &p, err) : ERR_OK;
+    table *clusters;
+    TRY(clustering_add_groups(training, input->roles.features, &p, &clusters, err));
+    name_clusters(clusters);
+    return clustering_add_metrics(training, input->x, &p, input->roles.target, err);
 }

@@ -6,6 +6,9 @@
 #include "ml/features/encoder.h"
 #include "ml/roles.h"
 
+/* The tables `rows` and `clusters`. */
+extern const ml_grouping cluster_grouping;
+
 /* The algorithm's own stages take the progress between these. */
 #define CLUSTERING_PREPARED 0.15
 #define CLUSTERING_DIVIDED 0.85
@@ -31,5 +34,15 @@ typedef struct {
 /* Adds the tables `rows` and `clusters`, and the metrics. */
 MUST_CHECK err_code clustering_report(ml_training *training, const clustering_input *input,
                                       clustering_result result, err_info *err);
+
+/* Its parts, for an algorithm that lays out its rows in another way. */
+
+/* Adds the table of the algorithm's groups. Their names are left for the caller to push. */
+MUST_CHECK err_code clustering_add_groups(ml_training *training, feature_list features, const partition *p,
+                                          table **out, err_info *err);
+
+/* `target` may be NULL. */
+MUST_CHECK err_code clustering_add_metrics(ml_training *training, matrix x, const partition *p,
+                                           const column *target, err_info *err);
 
 #endif

@@ -176,4 +176,5 @@ const ml_algorithm kmeans_algorithm = {
     .fit = fit,
     .open = open_model,
     .predict = predict,
+    .grouping = &cluster_grouping,
 };

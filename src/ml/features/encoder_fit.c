@@ -39,10 +39,10 @@ static void fit_number(const fitting *job, const feature_profile *profile, size_
     const moments *m = &profile->moments;
     feature->fill = m->mean;
     feature->factor = job->common_factor;
-    if (feature->type == COLUMN_BOOLEAN) {
-        feature->fill = m->mean > 0.5;
-        /* As far apart as two levels of a category. */
-        feature->factor *= job->scale == SCALE_NONE ? 1 : M_SQRT2 * level_weights[job->scale];
+    if (feature->type == COLUMN_BOOLEAN || profile->is_flag) {
+        feature->fill = m->mean > m->min / 2 + m->max / 2 ? m->max : m->min;
+        if (job->scale != SCALE_NONE) /* As far apart as two levels of a category. */
+            feature->factor = M_SQRT2 * level_weights[job->scale] * factor_for(half_span(m->min, m->max));
     } else if (job->scale == SCALE_STANDARD) {
         feature->factor = factor_for(m->spread / 2);
     } else if (job->scale == SCALE_MINMAX) {

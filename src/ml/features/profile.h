@@ -9,6 +9,7 @@ typedef struct {
     const column *column;
     size_t present;
     levels levels;   /* Of text. */
+    bool is_flag;    /* A number with two values, which is to be weighted as a boolean. */
     moments moments; /* Of anything else. */
 } feature_profile;
 

@@ -11,6 +11,7 @@
 enum { SAMPLE_BASE = 8192, SAMPLE_PER_CENTER = 64, ROWS_PER_SAMPLED = 64 };
 
 static const search_effort effort = {.failures = 10, .passes = 12, .work = 3e9, .progress = 0.5};
+static const search_effort trial_effort = {.failures = 3, .passes = 40, .progress = 0.5};
 
 /* Breathing cannot leave an optimum in which a whole chain of centres is shifted, but a fresh start can. */
 enum { MOST_STARTS = 4 };
@@ -111,8 +112,10 @@ static err_code search_with_restarts(kmeans_run *run, weighted_rows rows, size_t
     return ERR_OK;
 }
 
-static err_code start_centers(kmeans_run *run, matrix x, size_t k, arena *a, matrix *out, err_info *err)
+static err_code start_centers(kmeans_run *run, matrix x, kmeans_options options, arena *a, matrix *out,
+                              err_info *err)
 {
+    size_t k = options.k;
     arena *scratch = arena_child(a);
     *out = matrix_new(a, k, x.cols);
     TRY(arena_status(a, err));
@@ -120,7 +123,8 @@ static err_code start_centers(kmeans_run *run, matrix x, size_t k, arena *a, mat
     weighted_rows sample;
     lloyd search;
     TRY(sample_rows(run, x, k, size, scratch, &sample, err));
-    TRY(search_with_restarts(run, sample, k, scratch, &search, err));
+    TRY(options.is_trial ? search_centers(run, sample, k, trial_effort, scratch, &search, err)
+                         : search_with_restarts(run, sample, k, scratch, &search, err));
 
     /* With the order nearly right from the start, few rows are renumbered at the end. */
     ranked *ranks = arena_array(scratch, k, sizeof *ranks);
@@ -139,9 +143,10 @@ err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_
     if (options.k == 0)
         return err_set(err, ERR_INVALID, "k-means needs at least one row and one cluster.");
     kmeans_run run = {ISA_PICK(kmeans_kernels), t, rng_new(options.seed, 0), options.spherical};
-    matrix start;
+    matrix start = options.start;
     lloyd l;
-    TRY(start_centers(&run, x, options.k, a, &start, err));
+    if (start.rows == 0)
+        TRY(start_centers(&run, x, options, a, &start, err));
     TRY(lloyd_init(&run, (weighted_rows){x, NULL}, options.k, a, &l, err));
     lloyd_restore(&l, start);
     TRY(polish(&l, options, out, err));

@@ -9,7 +9,9 @@ typedef struct {
     size_t k;
     size_t max_iter; /* The most passes over all rows. */
     bool spherical;  /* The rows have unit length (or none), and so will the centres. */
+    bool is_trial;   /* One of many fits, for which a brief search will do. */
     uint64_t seed;
+    matrix start; /* If it has rows, k of them, these centres are polished and there is no search. */
 } kmeans_options;
 
 typedef struct {

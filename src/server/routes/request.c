@@ -59,8 +59,6 @@ err_code request_idempotency_key(const http_call *call, const char **out, err_in
 err_code request_flag(const http_call *call, const char *name, bool *out, err_info *err)
 {
     const char *value = http_option(call, name);
-    *out = value && (value[0] == '\0' || text_is(span_of(value), "true"));
-    if (value && !*out && !text_is(span_of(value), "false"))
-        return err_field(err, name, "'%s' is true or false, not '%.80s'.", name, value);
-    return ERR_OK;
+    *out = false;
+    return value ? option_read_flag((name_value){name, value}, out, err) : ERR_OK;
 }

@@ -1,0 +1,44 @@
+/* The algorithm `segments`: k-means on tamed features, from a table of customers or from order lines. */
+#ifndef ML_SEGMENTS_SEGMENTS_H
+#define ML_SEGMENTS_SEGMENTS_H
+
+#include "ml/features/encoder.h"
+#include "ml/kmeans/kmeans.h"
+#include "ml/segments/orders.h"
+#include "ml/segments/taming.h"
+
+extern const ml_algorithm segments_algorithm;
+
+/* The rest is shared by the algorithm's own files. */
+
+#define SEGMENT_CENTERS "_centers"
+
+typedef struct {
+    size_t k;
+    order_params orders;
+} segments_params;
+
+/* fit.c */
+MUST_CHECK err_code segments_fit(ml_training *training, err_info *err);
+
+/* model.c */
+
+typedef struct {
+    taming taming;
+    encoder encoder;
+    const center_set *centers;
+    const order_model *orders;      /* NULL unless it was trained on order lines, */
+    const recommender *recommender; /* and with items. */
+    const table *customers;
+    matrix positions; /* The customers' encoded features. */
+} segments_model;
+
+MUST_CHECK err_code segments_open(ml_opening *opening, err_info *err);
+MUST_CHECK err_code segments_predict(const void *state, const table *rows, team *t, table *answers,
+                                     err_info *err);
+
+/* views.c */
+enum { SEGMENT_VIEWS = 3 };
+extern const ml_view segment_views[SEGMENT_VIEWS];
+
+#endif
