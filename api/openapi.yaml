@@ -345,6 +345,29 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/FromModel"}}
         default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: renameGroup
+      tags: [models]
+      summary: Rename a cluster or a segment
+      description: |
+        `table` is `clusters` or `segments`, and `id` is the number. The name holds in every version that has that
+        number, later ones too. One that another group of this version has, in any case, is a 409.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              additionalProperties: false
+              properties:
+                name: {type: string, minLength: 1, maxLength: 100, description: One line. Outer spaces are dropped.}
+      responses:
+        "200":
+          description: The renamed row.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/FromModel"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/models/{model}/{table}/{id}/{view}:
     parameters:
       - $ref: "#/components/parameters/model"

@@ -86,9 +86,19 @@ CREATE UNIQUE INDEX jobs_by_idempotency_key ON jobs (idempotency_key) WHERE idem
 
 -- A model exists while it has a version. live_version is 0 until one is promoted.
 CREATE TABLE models (
-    name         TEXT PRIMARY KEY,
-    live_version INTEGER NOT NULL,
-    last_version INTEGER NOT NULL
+    name          TEXT PRIMARY KEY,
+    live_version  INTEGER NOT NULL,
+    last_version  INTEGER NOT NULL,
+    unused_number INTEGER NOT NULL,          -- No version has had a cluster with this number or a higher one.
+    renames       INTEGER NOT NULL DEFAULT 0 -- Counts the changes to its group_names.
+);
+
+-- What users call a model's clusters or segments, in all of its versions.
+CREATE TABLE group_names (
+    model  TEXT NOT NULL REFERENCES models (name) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    name   TEXT NOT NULL,
+    PRIMARY KEY (model, number)
 );
 
 CREATE TABLE model_versions (

@@ -45,7 +45,7 @@ typedef struct {
  * predictions, and adds `moves`. */
 typedef struct {
     const char *number;       /* The column, in both tables and in predictions: "cluster". */
-    const char *groups_table; /* With `name` and `center`. */
+    const char *groups_table; /* With `center`, and `name`: "Cluster 3" where it is left missing. */
     const char *rows_table;   /* With `id` first. */
 
     /* If not NULL, `name` follows the number in rows and predictions, and this is the name of -1. The rows

@@ -1,4 +1,5 @@
 #include "ml/algorithm.h"
+#include "ml/lineage/lineage.h"
 
 static err_code check_data(const ml_spec *spec, const table *data, err_info *err)
 {
@@ -28,6 +29,8 @@ err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *histor
     };
     TRY(draft_status(&training.draft, err));
     err_code code = algorithm->fit(&training, err);
+    if (code == ERR_OK && algorithm->grouping)
+        code = lineage_inherit(&training, err);
     arena_free(training.scratch);
     TRY(code);
 

@@ -43,11 +43,19 @@ typedef struct {
     table *table;
 } named_table;
 
+/* What a user calls the cluster or segment with that number. */
+typedef struct {
+    int64_t number;
+    const char *name;
+} ml_given_name;
+
 /* All that is stored of a model. */
 typedef struct {
     json_t *report; /* {"algorithm", "params", "features", "ignored", "metrics", "warnings", "tables"}. */
     named_table *tables;
     size_t table_count;
+    const ml_given_name *given_names; /* Common to all of the model's versions. A fit gives none. */
+    size_t given_name_count;
 } ml_artifact;
 
 /* What a new version inherits from the model's earlier ones. */
@@ -84,6 +92,14 @@ MUST_CHECK err_code ml_model_table(const ml_model *model, const char *name, cons
 /* The row of a public table whose first column holds `id`, or ERR_NOT_FOUND. */
 MUST_CHECK err_code ml_model_find(const ml_model *model, const char *name, span id, const table **out,
                                   size_t *row, err_info *err);
+
+/* One more than the highest number of its clusters or segments; 0 if it has none. */
+size_t ml_model_unused_number(const ml_model *model);
+
+/* Checks that the row `id` of the table `table_name` is a cluster or segment that may be called `name`,
+ * which is valid UTF-8. `out` has the name without outer spaces. */
+MUST_CHECK err_code ml_model_check_name(const ml_model *model, const char *table_name, span id, span name,
+                                        arena *a, ml_given_name *out, err_info *err);
 
 /* A view: similar customers, say, or recommendations for a cart. */
 typedef struct {

@@ -1,6 +1,8 @@
 /* Serving: opens an artifact, predicts with it and finds rows in its tables. */
+#include "base/text.h"
 #include "ml/algorithm.h"
 #include "ml/ids.h"
+#include "ml/lineage/lineage.h"
 #include "table/index.h"
 
 typedef struct {
@@ -15,6 +17,7 @@ struct ml_model {
     double row_cost;
     const table_binding *inputs;
     id_input id;
+    lineage lineage; /* All zero if the algorithm has no groups. */
     public_table *tables;
     size_t table_count;
     const char *table_names; /* For messages. */
@@ -60,12 +63,16 @@ err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out,
     if (!algorithm)
         return err_set(err, ERR_CORRUPT, "The stored model names no algorithm that this release knows.");
 
+    lineage groups = {0};
+    if (algorithm->grouping)
+        TRY(lineage_open(artifact, algorithm, a, &groups, &artifact, err));
     ml_opening opening = {.artifact = artifact, .team = t, .arena = a, .inputs = table_new(a, 0)};
     ml_model *model = arena_array(a, 1, sizeof *model);
     if (!model || !opening.inputs)
         return err_nomem(err);
     TRY(algorithm->open(&opening, err));
-    *model = (ml_model){.algorithm = algorithm, .state = opening.state, .row_cost = opening.row_cost};
+    *model = (ml_model){
+        .algorithm = algorithm, .state = opening.state, .row_cost = opening.row_cost, .lineage = groups};
     TRY(open_tables(model, artifact, a, err));
 
     if (!opening.merges_rows)
@@ -98,6 +105,8 @@ err_code ml_predict(const ml_model *model, const table *rows, team *t, arena *a,
         return err_nomem(err);
     ids_echo(model->id, rows, answers);
     TRY(model->algorithm->predict(model->state, rows, t, answers, err));
+    if (model->lineage.grouping)
+        lineage_translate(&model->lineage, answers);
     TRY(arena_status(a, err));
     *out = answers;
     return ERR_OK;
@@ -135,6 +144,34 @@ err_code ml_model_find(const ml_model *model, const char *name, span id, const t
                        found->table->columns[0]->name, QUOTED(id));
     *out = found->table;
     return ERR_OK;
+}
+
+size_t ml_model_unused_number(const ml_model *model)
+{
+    const column *numbers = model->lineage.numbers;
+    size_t unused = 0;
+    for (size_t group = 0; numbers && group < numbers->rows; group++)
+        unused = size_max(unused, (size_t)numbers->integers[group] + 1);
+    return unused;
+}
+
+err_code ml_model_check_name(const ml_model *model, const char *table_name, span id, span name, arena *a,
+                             ml_given_name *out, err_info *err)
+{
+    const ml_grouping *grouping = model->lineage.grouping;
+    if (!find_table(model, table_name, err))
+        return ERR_NOT_FOUND;
+    if (!grouping)
+        return err_set(err, ERR_INVALID, "A %s model has nothing to rename.", model->algorithm->name);
+    if (strcmp(table_name, grouping->groups_table) != 0)
+        return err_set(err, ERR_INVALID, "Only the rows of '%s' can be renamed.", grouping->groups_table);
+    const table *groups;
+    size_t group;
+    name = text_trim(name);
+    TRY(ml_model_find(model, table_name, id, &groups, &group, err));
+    TRY(lineage_check_name(&model->lineage, group, name, a, err));
+    *out = (ml_given_name){model->lineage.numbers->integers[group], arena_string(a, name)};
+    return arena_status(a, err);
 }
 
 static const ml_view *find_view(const ml_algorithm *algorithm, const ml_view_request *request)

@@ -6,7 +6,7 @@
 
 #define SELECT_MODEL                                                                                  \
     "SELECT name, version, live_version, bundle, algorithm, dataset, dataset_version, spec, report, " \
-    "created_at "                                                                                     \
+    "created_at, renames "                                                                            \
     "FROM models JOIN model_versions ON model = name "
 
 static void read_model(db_row *row, arena *a, void *item)
@@ -22,6 +22,7 @@ static void read_model(db_row *row, arena *a, void *item)
         .spec = db_row_string(row, 7, a),
         .report = db_row_string(row, 8, a),
         .created_at = db_row_integer(row, 9),
+        .renames = db_row_integer(row, 10),
     };
 }
 
@@ -86,16 +87,18 @@ static err_code select_version(transaction *tx, const char *name, int64_t versio
     return ERR_OK;
 }
 
-static err_code publish(transaction *tx, const job_record *job, int64_t bundle, const char *report, arena *a,
-                        model_record *out, err_info *err)
+static err_code publish(transaction *tx, const job_record *job, int64_t bundle, const char *report,
+                        int64_t unused_number, arena *a, model_record *out, err_info *err)
 {
     int64_t version;
     bool goes_live;
     TRY(db_number(
         tx,
-        "INSERT INTO models (name, live_version, last_version) VALUES ($1, 0, 1) "
+        "INSERT INTO models (name, live_version, last_version, unused_number) VALUES ($1, 0, 1, 0) "
         "ON CONFLICT (name) DO UPDATE SET last_version = models.last_version + 1 RETURNING last_version",
         ARGS(db_text(job->model)), &version, err));
+    TRY(db_run(tx, "UPDATE models SET unused_number = $2 WHERE name = $1 AND unused_number < $2",
+               ARGS(db_text(job->model), db_integer(unused_number)), err));
     TRY(job_succeed(tx, job, version, &goes_live, err));
     TRY(bundle_publish(tx, bundle, err));
     TRY(db_run(tx,
@@ -111,13 +114,13 @@ static err_code publish(transaction *tx, const job_record *job, int64_t bundle, 
 }
 
 err_code store_model_publish(store *s, const job_record *job, store_stage *stage, const char *report,
-                             arena *a, model_record *out, err_info *err)
+                             int64_t unused_number, arena *a, model_record *out, err_info *err)
 {
     int64_t bundle;
     TRY(store_stage_finish(stage, &bundle, err));
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, publish(tx, job, bundle, report, a, out, err), err);
+    return db_end(tx, publish(tx, job, bundle, report, unused_number, a, out, err), err);
 }
 
 err_code store_model_get(store *s, const char *name, int64_t version, arena *a, model_record *out,

@@ -173,13 +173,16 @@ typedef struct {
     int64_t dataset_version;
     const char *spec, *report; /* JSON. */
     int64_t created_at;
+    int64_t renames; /* As in model_lineage. */
 } model_record;
 
 /* In one commit: adds the model's next version, makes it live if the job asks for that and nobody has
  * promoted by hand since it was submitted, and ends the job as succeeded. ERR_CANCELED if this attempt
- * no longer holds the job. A model's version numbers are not reused while the model exists. */
+ * no longer holds the job. A model's version numbers are not reused while the model exists.
+ * `unused_number` is above the numbers of this version's clusters. */
 MUST_CHECK err_code store_model_publish(store *s, const job_record *job, store_stage *stage,
-                                        const char *report, arena *a, model_record *out, err_info *err);
+                                        const char *report, int64_t unused_number, arena *a,
+                                        model_record *out, err_info *err);
 
 /* Version 0 means the live one. */
 MUST_CHECK err_code store_model_get(store *s, const char *name, int64_t version, arena *a, model_record *out,
@@ -190,6 +193,27 @@ MUST_CHECK err_code store_model_get(store *s, const char *name, int64_t version,
 MUST_CHECK err_code store_model_list(store *s, const char *name, arena *a, model_record **out, size_t *count,
                                      err_info *err);
 MUST_CHECK err_code store_model_promote(store *s, const char *name, int64_t version, err_info *err);
+
+typedef struct {
+    int64_t number;
+    const char *name;
+} group_name;
+
+/* What a model's versions have in common. All zero for a model that has none. */
+typedef struct {
+    int64_t unused_number; /* No version has had a cluster with this number or a higher one. */
+    int64_t renames;       /* Rises with each change to the names. */
+    const group_name *names;
+    size_t name_count;
+} model_lineage;
+
+MUST_CHECK err_code store_model_lineage(store *s, const char *name, arena *a, model_lineage *out,
+                                        err_info *err);
+
+/* Names a cluster in all versions of a model. `done` is false, and nothing changes, if the version `bundle`
+ * is gone or the model's `renames` is another by now. */
+MUST_CHECK err_code store_model_rename(store *s, int64_t bundle, int64_t renames, group_name given,
+                                       bool *done, err_info *err);
 
 /* One version (ERR_CONFLICT if it is live) or, with 0, all of them, which also cancels the model's jobs. */
 MUST_CHECK err_code store_model_delete(store *s, const char *name, int64_t version, err_info *err);

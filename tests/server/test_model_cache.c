@@ -11,7 +11,12 @@ static err_code load(void *context, served_model **out, err_info *err)
     *out = arena_array(a, MIB(1), 1);
     if (!*out)
         return err_nomem(err);
-    **out = (served_model){a, 1, record->name, record->version, record->bundle, NULL};
+    **out = (served_model){.arena = a,
+                           .holders = 1,
+                           .name = record->name,
+                           .version = record->version,
+                           .bundle = record->bundle,
+                           .renames = record->renames};
     loads++;
     return ERR_OK;
 }
@@ -76,8 +81,22 @@ START_TEST(the_model_used_longest_ago_goes_but_outlives_its_holders)
 }
 END_TEST
 
+START_TEST(a_model_opened_before_a_rename_is_not_served_after_it)
+{
+    model_cache *cache = model_cache_new(MIB(10));
+    get(cache, 1, true, 0);
+    model_record renamed = {.name = "shop", .version = 1, .bundle = 101, .live = true, .renames = 1};
+    served_model *served;
+    assert_ok(model_cache_get(cache, &renamed, 0, load, &renamed, &served, &test_error));
+    ck_assert_int_eq(served->renames, 1);
+    served_model_release(served);
+    model_cache_free(cache);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_model_opened_before_a_rename_is_not_served_after_it);
     tcase_add_test(tests, a_record_from_before_a_change_is_not_remembered);
     tcase_add_test(tests, the_model_used_longest_ago_goes_but_outlives_its_holders);
 }

@@ -1,11 +1,12 @@
 #include "ml/cluster/clustering.h"
 
-#include <stdio.h>
-
 #include "ml/cluster/centers.h"
 #include "ml/cluster/metrics.h"
 
 enum { ROWS_PER_SLICE = 65536 };
+
+const ml_grouping clustering_grouping = {
+    .number = "cluster", .groups_table = "clusters", .rows_table = "rows"};
 
 const ml_grouping cluster_grouping = {.number = "cluster", .groups_table = "clusters", .rows_table = "rows"};
 
@@ -68,9 +69,7 @@ static void name_clusters(table *clusters)
 {
     column *names = table_find(clusters, "name");
     for (size_t c = 0; c < clusters->rows; c++) {
-        char name[32];
-        snprintf(name, sizeof name, "Cluster %zu", c);
-        column_push_text(clusters->arena, names, span_of(name));
+        column_push_missing(clusters->arena, names);
     }
 }
 

@@ -106,10 +106,10 @@ uint64_t model_cache_epoch(model_cache *cache)
     return epoch;
 }
 
-static entry *find_bundle(model_cache *cache, const char *name, int64_t bundle)
+static entry *find_bundle(model_cache *cache, const char *name, int64_t bundle, int64_t renames)
 {
     entry *e = *bucket_of(cache, name);
-    while (e && e->served->bundle != bundle)
+    while (e && (e->served->bundle != bundle || e->served->renames != renames))
         e = e->next;
     return e;
 }
@@ -143,7 +143,7 @@ void model_cache_add(model_cache *cache, served_model *served)
 
     pthread_mutex_lock(&cache->lock);
     hold(cache, e);
-    if (find_bundle(cache, served->name, served->bundle)) {
+    if (find_bundle(cache, served->name, served->bundle, served->renames)) {
         removed = e;
     } else {
         while (cache->bytes > 0 && cache->bytes + e->bytes > cache->capacity)
@@ -170,7 +170,7 @@ static served_model *hold_or_claim(model_cache *cache, const model_record *recor
     pthread_mutex_lock(&cache->lock);
     while (*find_loading(cache, record->bundle))
         pthread_cond_wait(&cache->loaded, &cache->lock);
-    entry *e = find_bundle(cache, record->name, record->bundle);
+    entry *e = find_bundle(cache, record->name, record->bundle, record->renames);
     served_model *served = e ? hold(cache, e) : NULL;
     if (!served) {
         *claim = (loading){cache->loadings, record->bundle};
@@ -192,7 +192,7 @@ static void end_claim(model_cache *cache, const loading *claim)
 static void confirm(model_cache *cache, const model_record *record, uint64_t epoch)
 {
     pthread_mutex_lock(&cache->lock);
-    entry *e = find_bundle(cache, record->name, record->bundle);
+    entry *e = find_bundle(cache, record->name, record->bundle, record->renames);
     if (e && cache->epoch == epoch && cache->open_changes == 0) {
         e->confirmed = true;
         e->live = record->live;

@@ -19,6 +19,8 @@ typedef struct {
     atomic_size_t holders;
     const char *name;
     int64_t version, bundle;
+    int64_t renames; /* Of its record. A version that has other names by now is opened anew. */
+    const ml_artifact *artifact;
     const ml_model *model;
 } served_model;
 

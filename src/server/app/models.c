@@ -30,6 +30,22 @@ static err_code read_artifact(app *service, const model_record *record, team *t,
     return ERR_OK;
 }
 
+static err_code read_names(app *service, const char *model, arena *a, ml_artifact *artifact, int64_t *renames,
+                           err_info *err)
+{
+    model_lineage lineage;
+    TRY(store_model_lineage(service->store, model, a, &lineage, err));
+    ml_given_name *names = arena_array(a, lineage.name_count, sizeof *names);
+    if (!names)
+        return err_nomem(err);
+    for (size_t i = 0; i < lineage.name_count; i++)
+        names[i] = (ml_given_name){lineage.names[i].number, lineage.names[i].name};
+    artifact->given_names = names;
+    artifact->given_name_count = lineage.name_count;
+    *renames = lineage.renames;
+    return ERR_OK;
+}
+
 static err_code open_in(app *service, const model_record *record, team *t, arena *a, served_model **out,
                         err_info *err)
 {
@@ -39,9 +55,11 @@ static err_code open_in(app *service, const model_record *record, team *t, arena
     if (!artifact || !served || !name)
         return err_nomem(err);
     ml_model *model;
+    int64_t renames;
+    TRY(read_names(service, name, a, artifact, &renames, err));
     TRY(read_artifact(service, record, t, a, artifact, err));
     TRY(ml_open(artifact, t, a, &model, err));
-    *served = (served_model){a, 1, name, record->version, record->bundle, model};
+    *served = (served_model){a, 1, name, record->version, record->bundle, renames, artifact, model};
     *out = served;
     return ERR_OK;
 }
@@ -103,6 +121,18 @@ err_code models_open(app *service, model_ref ref, arena *a, const served_model *
     return *out ? ERR_OK : err_nomem(err);
 }
 
+err_code models_history(app *service, const char *name, arena *a, ml_history *out, err_info *err)
+{
+    model_lineage lineage;
+    TRY(store_model_lineage(service->store, name, a, &lineage, err));
+    const served_model *live = NULL;
+    err_code code = models_open(service, (model_ref){name, 0}, a, &live, err);
+    *out = (ml_history){live ? live->artifact : NULL, (size_t)lineage.unused_number};
+
+    /* Training again is the cure for a damaged version. A passing failure must not cost the numbers. */
+    return code == ERR_NOT_FOUND || code == ERR_CORRUPT ? ERR_OK : code;
+}
+
 static err_code stage_artifact(app *service, const ml_artifact *artifact, team *t, arena *a,
                                store_stage **stage, int64_t *bundle, err_info *err)
 {
@@ -123,8 +153,9 @@ err_code models_publish(app *service, const job_record *job, const ml_artifact *
     TRY(stage_artifact(service, artifact, t, a, &stage, &draft.bundle, err));
     TRY(open_stored(service, &draft, t, &served, err));
 
+    int64_t unused_number = (int64_t)ml_model_unused_number(served->model);
     model_cache_begin_change(service->models, job->model);
-    err_code code = store_model_publish(service->store, job, stage, draft.report, a, out, err);
+    err_code code = store_model_publish(service->store, job, stage, draft.report, unused_number, a, out, err);
     if (code == ERR_OK) {
         served->version = out->version;
         model_cache_add(service->models, served);
@@ -152,6 +183,36 @@ err_code models_promote(app *service, model_ref ref, arena *a, err_info *err)
     if (code == ERR_OK)
         log_change("model_promoted", ref);
     return code;
+}
+
+/* Not `done` if the model changed between checking the name and storing it. */
+static err_code try_rename(app *service, model_ref ref, rename_request request, arena *a, bool *done,
+                           err_info *err)
+{
+    const served_model *served;
+    ml_given_name given;
+    TRY(models_open(service, ref, a, &served, err));
+    TRY(ml_model_check_name(served->model, request.table, request.id, request.name, a, &given, err));
+
+    model_cache_begin_change(service->models, ref.name);
+    err_code code = store_model_rename(service->store, served->bundle, served->renames,
+                                       (group_name){given.number, given.name}, done, err);
+    model_cache_end_change(service->models);
+    return code;
+}
+
+err_code models_rename(app *service, model_ref ref, rename_request request, arena *a, err_info *err)
+{
+    for (bool done = false; !done;) {
+        arena *attempt = arena_child(a);
+        if (!attempt)
+            return err_nomem(err);
+        TRY(try_rename(service, ref, request, attempt, &done, err));
+        arena_free(attempt);
+    }
+    model_cache_drop(service->models, (model_ref){ref.name, 0});
+    log_change("group_renamed", ref);
+    return ERR_OK;
 }
 
 err_code models_delete(app *service, model_ref ref, err_info *err)

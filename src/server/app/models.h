@@ -1,4 +1,4 @@
-/* Opening, publishing, promoting and deleting models, with the store and the cache kept in step. */
+/* Opening, publishing, promoting, renaming and deleting models, with the store and the cache kept in step. */
 #ifndef SERVER_APP_MODELS_H
 #define SERVER_APP_MODELS_H
 
@@ -12,11 +12,22 @@ const served_model *models_find_open(app *service, model_ref ref, arena *a);
 MUST_CHECK err_code models_open(app *service, model_ref ref, arena *a, const served_model **out,
                                 err_info *err);
 
+/* What the model's next version inherits, held until the arena ends. */
+MUST_CHECK err_code models_history(app *service, const char *name, arena *a, ml_history *out, err_info *err);
+
 /* Stores a fit, opens what was stored, and only then publishes it as the job's result. */
 MUST_CHECK err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, team *t,
                                    arena *a, model_record *out, err_info *err);
 
 MUST_CHECK err_code models_promote(app *service, model_ref ref, arena *a, err_info *err);
 MUST_CHECK err_code models_delete(app *service, model_ref ref, err_info *err);
+
+/* Names a cluster or segment of the version `ref`, there and in every other version that has it. */
+typedef struct {
+    const char *table;
+    span id, name;
+} rename_request;
+MUST_CHECK err_code models_rename(app *service, model_ref ref, rename_request request, arena *a,
+                                  err_info *err);
 
 #endif

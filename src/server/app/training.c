@@ -16,6 +16,7 @@ typedef struct {
     const job_record *job;
     team *team;
     arena *arena;
+    ml_history history;
     ml_artifact artifact;
 } training;
 
@@ -34,7 +35,7 @@ static err_code load_and_fit(void *context, err_info *err)
     TRY(json_parse(span_of(tr->job->spec), tr->arena, &fields, err));
     TRY(jobs_parse_spec(tr->service, fields, dataset, tr->arena, &spec, err));
     TRY(store_dataset_load(db, dataset, ml_spec_columns(spec), tr->team, tr->arena, &data, err));
-    return ml_fit(spec, data, &(ml_history){0}, tr->team, tr->arena, &tr->artifact, err);
+    return ml_fit(spec, data, &tr->history, tr->team, tr->arena, &tr->artifact, err);
 }
 
 static err_code train(training *tr, model_record *out, err_info *err)
@@ -45,6 +46,7 @@ static err_code train(training *tr, model_record *out, err_info *err)
             "The server went down %d times while this job ran, so it was given up. If it was killed "
             "for its memory, lower --memory-limit or use less data.",
             MOST_ATTEMPTS);
+    TRY(models_history(tr->service, tr->job->model, tr->arena, &tr->history, err));
     TRY(run_in_background(load_and_fit, tr, err));
 
     /* At the usual priority, since it takes locks that requests wait for. */

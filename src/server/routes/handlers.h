@@ -17,7 +17,7 @@ http_handler list_jobs, submit_job, get_job, cancel_job, retrain_model;
 http_handler list_models, list_versions, get_model, promote_model, delete_model;
 
 /* serving.c */
-http_handler predict, get_model_table, get_model_row;
+http_handler predict, get_model_table, get_model_row, rename_group;
 
 /* views.c */
 http_handler get_row_view, post_view;

@@ -45,6 +45,7 @@ const http_route routes[] = {
     {"POST", "/v1/models/{model}/recommendations", post_view, SCOPE_ADMIN, BODY_SPEC, table_options, POOLED},
     {"GET", "/v1/models/{model}/{table}/{id}/{view}", get_row_view, SCOPE_ADMIN, BODY_NONE, row_view_options,
      POOLED},
+    {"PATCH", "/v1/models/{model}/{table}/{id}", rename_group, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
     {"GET", "/v1/models/{model}/{table}", get_model_table, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
 };
 

@@ -106,3 +106,22 @@ err_code get_model_row(http_call *call, err_info *err)
     buffer_append_string(&call->reply, "}\n");
     return buffer_status(&call->reply, err);
 }
+
+err_code rename_group(http_call *call, err_info *err)
+{
+    static const char *const fields[] = {"name"};
+    model_ref ref;
+    json_t *body;
+    TRY(models_parse_ref(call->captures[0], call->arena, &ref, err));
+    TRY(request_object(call, &body, err));
+    TRY(json_check_keys(body, "field", fields, COUNT_OF(fields), err));
+    const json_t *name = json_object_get(body, "name");
+    if (!json_is_string(name))
+        return err_field(err, "name", "Give the new name as text, as in {\"name\": \"Regulars\"}.");
+
+    rename_request request = {.table = call->captures[1],
+                              .id = span_of(call->captures[2]),
+                              .name = {json_string_value(name), json_string_length(name)}};
+    TRY(models_rename(call->context, ref, request, call->arena, err));
+    return get_model_row(call, err);
+}
