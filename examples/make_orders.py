@@ -107,7 +107,9 @@ def draw_refund(rng: random.Random, order: Order) -> Order:
 def draw_orders(rng: random.Random) -> list[Order]:
     kinds, shelves = list(KINDS.values()), list(SHELVES)
     orders: list[Order] = []
-    for number, kind in enumerate(rng.choices(kinds, [kind.share for kind in kinds], k=CUSTOMERS), start=1001):
+    for number, kind in enumerate(
+        rng.choices(kinds, [kind.share for kind in kinds], k=CUSTOMERS), start=1001
+    ):
         favourite = rng.choice(shelves)
         orders += [draw_order(rng, str(number), kind, favourite) for _ in range(rng.randint(*kind.orders))]
     orders += [draw_order(rng, "", KINDS["regulars"], rng.choice(shelves)) for _ in range(GUEST_ORDERS)]

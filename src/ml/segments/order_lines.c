@@ -2,6 +2,8 @@
 
 #include "base/dictionary.h"
 #include "base/instant.h"
+#include "base/text.h"
+#include "table/read/cell.h"
 
 enum { LINES_PER_CHECK = 65536, MAX_DECIMALS = 15 };
 
@@ -198,12 +200,29 @@ static err_code add_orders(const tallying *work, err_info *err)
     return ERR_OK;
 }
 
+/* Text keeps the NULL or N/A that an export writes for a guest, which would make all guests one customer. */
+static err_code find_ids(const column *c, arena *a, groups *out, err_info *err)
+{
+    TRY(groups_find(c, a, out, err));
+    bool *names_nothing = arena_zeroed(a, out->count, sizeof *names_nothing), has_any = false;
+    if (!names_nothing)
+        return err_nomem(err);
+    for (size_t i = 0; c->type == COLUMN_TEXT && i < out->count; i++) {
+        names_nothing[i] = cell_is_missing(text_trim(column_text(out->ids, i)));
+        has_any |= names_nothing[i];
+    }
+    for (size_t row = 0; has_any && row < c->rows; row++)
+        if (out->of_row[row] != NO_GROUP && names_nothing[out->of_row[row]])
+            out->of_row[row] = NO_GROUP;
+    return ERR_OK;
+}
+
 static err_code prepare(tallying *work, arena *a, err_info *err)
 {
     arena *scratch = work->scratch;
-    TRY(groups_find(work->lines->customer, scratch, &work->customers, err));
+    TRY(find_ids(work->lines->customer, scratch, &work->customers, err));
     if (work->lines->order)
-        TRY(groups_find(work->lines->order, scratch, &work->order_ids, err));
+        TRY(find_ids(work->lines->order, scratch, &work->order_ids, err));
     size_t rows = work->lines->date->rows, customers = work->customers.count, ids = work->order_ids.count;
     *work->out = (order_tally){
         .totals = arena_array(a, customers, sizeof(customer_totals)),
