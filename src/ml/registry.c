@@ -1,9 +1,11 @@
 #include "ml/algorithm.h"
 
+#include "ml/baskets/algorithm.h"
 #include "ml/cluster/algorithms.h"
 
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
+    &basket_rules_algorithm,
     NULL,
 };
 

@@ -3,9 +3,17 @@
 #include "support/learning.h"
 #include "table/codec.h"
 
+/* For the algorithms that must be told which of the sample's columns to read; NULL for the others. */
+static json_t *required_params(int algorithm)
+{
+    json_t *by_name = quoted_json("{'basket_rules': {'basket': 'active', 'item': 'plan'}}");
+    return json_object_get(by_name, ml_registry[algorithm]->name);
+}
+
 static json_t *job_for(int algorithm)
 {
-    return json_in(test_arena, json_pack("{s:s, s:i}", "algorithm", ml_registry[algorithm]->name, "seed", 7));
+    return json_in(test_arena, json_pack("{s:s, s:i, s:O*}", "algorithm", ml_registry[algorithm]->name,
+                                         "seed", 7, "params", required_params(algorithm)));
 }
 
 /* Numbers with gaps, a category, a boolean and ids. */
@@ -71,7 +79,8 @@ START_TEST(a_stored_model_answers_alike)
     const table *data = sample(400);
     trained fresh = fit_with(_i, data, 1), stored = {.artifact = reloaded(&fresh.artifact)};
     assert_ok(ml_open(&stored.artifact, NULL, test_arena, &stored.model, &test_error));
-    ck_assert(json_equal(fresh.artifact.report, stored.artifact.report));
+    ck_assert_str_eq(json_text(test_arena, fresh.artifact.report),
+                     json_text(test_arena, stored.artifact.report));
     if (ml_registry[_i]->predict)
         ck_assert(
             span_equal(stored_bytes(predictions(fresh, data)), stored_bytes(predictions(stored, data))));
@@ -258,6 +267,8 @@ START_TEST(a_damaged_artifact_is_refused)
 
 START_TEST(degenerate_data_gives_a_finite_model)
 {
+    if (required_params(_i))
+        return;
     static const char *const datasets[] = {
         "a,b:t\n1,x",
         "a,b\n1,2\n1,2\n1,2\n1,2",
