@@ -99,15 +99,20 @@ static double select_rank(double *values, size_t count, size_t rank)
     return values[rank];
 }
 
-static double quantile(double *values, size_t count, double share)
+double numbers_at_rank(double *values, size_t count, double position)
 {
-    double position = share * (double)(count - 1), fraction = position - floor(position);
+    double fraction = position - floor(position);
     size_t rank = (size_t)position;
     double below = select_rank(values, count, rank);
     if (fraction == 0)
         return below;
     double above = select_rank(values + rank + 1, count - rank - 1, 0);
     return below == above ? below : below * (1 - fraction) + above * fraction;
+}
+
+static double quantile(double *values, size_t count, double share)
+{
+    return numbers_at_rank(values, count, share * (double)(count - 1));
 }
 
 quartiles numbers_quartiles(const column *c, double *scratch)
