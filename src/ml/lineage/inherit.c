@@ -56,7 +56,7 @@ static column *lasting_numbers(const succession *s, arena *a)
     int64_t unused = (int64_t)s->training->history->unused_number;
     for (size_t group = 0; numbers && group < numbers->rows; group++) {
         size_t forebear = s->forebears[group];
-        numbers->integers[group] = forebear == NOT_FOUND ? unused++ : s->old.numbers->integers[forebear];
+        numbers->integers[group] = forebear < s->old.count ? s->old.numbers->integers[forebear] : unused++;
     }
     return numbers;
 }
@@ -85,7 +85,7 @@ static column *lasting_names(const succession *s, const column *numbers, arena *
         return NULL;
     bool names_last = is_same_kind(&s->old, &s->young);
     for (size_t group = 0; group < numbers->rows; group++) {
-        bool inherits = names_last && s->forebears[group] != NOT_FOUND;
+        bool inherits = names_last && s->forebears[group] < s->old.count;
         span name =
             inherits ? column_text(s->old.names, s->forebears[group]) : column_text(s->young.names, group);
         int64_t number = numbers->integers[group];
