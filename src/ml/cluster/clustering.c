@@ -5,9 +5,6 @@
 
 enum { ROWS_PER_SLICE = 65536 };
 
-const ml_grouping clustering_grouping = {
-    .number = "cluster", .groups_table = "clusters", .rows_table = "rows"};
-
 const ml_grouping cluster_grouping = {.number = "cluster", .groups_table = "clusters", .rows_table = "rows"};
 
 err_code clustering_prepare(ml_training *training, bool unit_rows, clustering_input *out, err_info *err)
@@ -68,9 +65,8 @@ err_code clustering_add_groups(ml_training *training, feature_list features, con
 static void name_clusters(table *clusters)
 {
     column *names = table_find(clusters, "name");
-    for (size_t c = 0; c < clusters->rows; c++) {
+    for (size_t c = 0; c < clusters->rows; c++)
         column_push_missing(clusters->arena, names);
-    }
 }
 
 static err_code add_shape_metrics(ml_training *training, matrix x, const partition *p, err_info *err)

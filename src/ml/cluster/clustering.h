@@ -45,7 +45,4 @@ MUST_CHECK err_code clustering_add_groups(ml_training *training, feature_list fe
 MUST_CHECK err_code clustering_add_metrics(ml_training *training, matrix x, const partition *p,
                                            const column *target, err_info *err);
 
-/* The `grouping` of an algorithm that calls clustering_report. */
-extern const ml_grouping clustering_grouping;
-
 #endif

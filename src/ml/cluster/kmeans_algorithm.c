@@ -176,6 +176,5 @@ const ml_algorithm kmeans_algorithm = {
     .fit = fit,
     .open = open_model,
     .predict = predict,
-    .grouping = &clustering_grouping,
     .grouping = &cluster_grouping,
 };
