@@ -26,9 +26,9 @@ START_TEST(rules_and_recommendations_outlast_a_restart)
     service_start(s);
     assert_has(get(s, "/v1/models/m/rules?limit=1"),
                "{'total':3,'rows':[{'if':['milk'],'then':'tea','support':0.5,'confidence':1,'count':2}]}");
-    assert_has(
-        expect(200, ask(s, "{'items':['Jam']}")),
-        "{'rows':[{'item':'tea','name':'tea','score':1,'because':['jam']},{'item':'milk','because':[]}]}");
+    assert_has(expect(200, ask(s, "{'items':['Jam']}")),
+               "{'rows':[{'item':'tea','name':'tea','score':1,'because':'Often bought with "
+               "jam'},{'item':'milk','because':'A best seller'}]}");
     assert_has(expect(200, ask(s, "{'items':[]}")), "{'rows':[{'item':'tea','score':0.75},{'item':'milk'}]}");
     assert_problem(ask(s, "{'item':[]}"), 422, "items");
 }

@@ -147,6 +147,17 @@ START_TEST(the_support_rises_just_enough_for_the_limit)
     assert_holds(report_text(m, "warnings"), "--max-rules (30)");
 }
 
+/* The items that a sentence names. */
+static unsigned digit_mask(const column *c, size_t row)
+{
+    span text = column_text(c, row);
+    unsigned mask = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] >= '0' && text.data[i] <= '9')
+            mask |= 1U << (text.data[i] - '0');
+    return mask;
+}
+
 static void assert_offers(const shop *s, trained m, unsigned cart, size_t depth)
 {
     const char *items = "'unknown'";
@@ -160,13 +171,13 @@ static void assert_offers(const shop *s, trained m, unsigned cart, size_t depth)
         unsigned given = list_mask(rules->columns[0], rule), then = item_mask(rules->columns[1], rule);
         if ((given & cart) != given || (then & met))
             continue;
-        ck_assert(item_mask(got->columns[0], row) == then && list_mask(got->columns[3], row) == given);
+        ck_assert(item_mask(got->columns[0], row) == then && digit_mask(got->columns[3], row) == given);
         ck_assert(got->columns[2]->numbers[row++] == rules->columns[3]->numbers[rule]);
         met |= then;
     }
     for (; row < got->rows; row++) {
         unsigned item = item_mask(got->columns[0], row);
-        ck_assert(!(item & met) && s->held[item] <= fewest_sold && list_mask(got->columns[3], row) == 0);
+        ck_assert(!(item & met) && s->held[item] <= fewest_sold && digit_mask(got->columns[3], row) == 0);
         fewest_sold = s->held[item];
         met |= item;
     }
@@ -191,7 +202,7 @@ START_TEST(untidy_lines_are_merged_or_counted)
     assert_holds(rows_text(rules_of(m), 0, 1), "{'if':['milk'],'then':'Tea','support':0.5,'confidence':1");
     assert_holds(report_text(m, "warnings"), "1 line has no 'b'");
     assert_holds(report_text(m, "warnings"), "2 lines have no 'i'");
-    assert_holds(rows_text(offers(m, "' MILK'", 1), 0, 1), "'because':['milk']");
+    assert_holds(rows_text(offers(m, "' MILK'", 1), 0, 1), "'because':'Often bought with milk'");
 }
 
 START_TEST(an_empty_result_says_what_to_change)

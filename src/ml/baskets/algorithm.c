@@ -186,7 +186,7 @@ static err_code fit(ml_training *training, err_info *err)
 }
 
 typedef struct {
-    rule_tables rules;
+    rule_trie trie;
     const item_index *items;
 } basket_model;
 
@@ -195,8 +195,8 @@ static err_code open_model(ml_opening *opening, err_info *err)
     basket_model *model = arena_array(opening->arena, 1, sizeof *model);
     if (!model)
         return err_nomem(err);
-    TRY(rule_tables_open(opening->artifact, &model->rules, err));
-    model->items = item_index_new(opening->arena, model->rules.names);
+    TRY(rule_trie_open(opening->artifact, opening->arena, &model->trie, err));
+    model->items = item_index_new(opening->arena, model->trie.rules.names);
     opening->state = model;
     return model->items ? ERR_OK : err_nomem(err);
 }
@@ -218,7 +218,7 @@ static err_code recommend(const void *state, const ml_view_request *request, siz
         if (item != NOT_FOUND)
             cart[known++] = (int64_t)item;
     }
-    return offers_for_cart(&model->rules, cart, known, request->depth, a, out, err);
+    return offers_for_cart(&model->trie, cart, known, request->depth, a, out, err);
 }
 
 static const ml_view views[] = {{.name = "recommendations", .run = recommend}};

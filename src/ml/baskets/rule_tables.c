@@ -145,7 +145,9 @@ err_code rule_tables_open(const ml_artifact *artifact, rule_tables *out, err_inf
         .ruled_items = size_max(bound_of(if_items), bound_of(thens)),
     };
     bool sound = out->ruled_items <= names->rows && bound_of(ranks) <= confidences->rows;
-    for (size_t row = 0; row < ifs->rows; row++)
-        sound &= ifs->offsets[row + 1] - ifs->offsets[row] < LONGEST_ITEMSET;
+    for (size_t row = 0; row < ifs->rows; row++) {
+        size_t length = ifs->offsets[row + 1] - ifs->offsets[row];
+        sound &= length > 0 && length < LONGEST_ITEMSET;
+    }
     return sound ? ERR_OK : artifact_damaged(index_table, err);
 }
