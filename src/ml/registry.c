@@ -2,9 +2,11 @@
 
 #include "ml/baskets/algorithm.h"
 #include "ml/cluster/algorithms.h"
+#include "ml/segments/segments.h"
 
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
+    &segments_algorithm,
     &basket_rules_algorithm,
     NULL,
 };

@@ -13,7 +13,7 @@ static const char *run_curl_calls(service *s, const char *page)
     for (const char *line = strstr(text_of_file(page), "\ncurl "); line; line = strstr(line, "\ncurl ")) {
         const char *arguments = line + strlen("\ncurl ");
         line = strchr(arguments, '\n');
-        while (line[-1] == '\\')
+        while (line[-1] == '\\' || line[1] == ' ')
             line = strchr(line + 1, '\n');
         const char *address = memmem(arguments, line - arguments, DEFAULT_ADDRESS, strlen(DEFAULT_ADDRESS));
         ck_assert_msg(address, "%s has a call that is not to " DEFAULT_ADDRESS, page);
@@ -35,7 +35,7 @@ START_TEST(the_readme_works_with_the_installed_binary)
     s->binary = textf("%s/bin/kindred", prefix);
     assert_contains(text_of_command(textf("%s --version", s->binary)), KINDRED_VERSION);
     service_start(s);
-    assert_contains(run_curl_calls(s, KINDRED_ROOT "/README.md"), quoted("'id':'1042','cluster':"));
+    assert_contains(run_curl_calls(s, KINDRED_ROOT "/README.md"), quoted("'id':'1042','segment':"));
     assert_has(get(s, "/v1/models/shop"), "{'params': {'k': 4}, 'warnings': []}");
     assert_contains(call(s, "GET /openapi.yaml", NULL).text, "openapi: 3.1");
 }

@@ -9,10 +9,10 @@ enum { SAMPLE_ROWS = 8192, MOST_PASSES = 300, RESAMPLES = 8, TRIALS = MOST_SEGME
 
 /* A continuum scores about alike at every k, and more segments then tell more. So each is worth this much
  * silhouette, which is too little to split a real cluster. */
-#define SEGMENT_WORTH 0.02
+#define SEGMENT_WORTH 0.005
 
 /* How much better than the live k another must score. */
-#define CLEARLY_BETTER 0.05
+#define CLEARLY_BETTER 0.03
 
 typedef struct {
     arena *arena;
@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     matrix sample;
+    matrix judged; /* The sample with its minor columns blanked. */
     uint64_t seed;
     trial trials[TRIALS];
 } trying;
@@ -61,7 +62,7 @@ static err_code run_trial(void *context, slice s, err_info *err)
     TRY(kmeans_fit(job->sample, options, NULL, t->arena, &found, err));
     TRY(partition_new((const int32_t *)found.labels, job->sample.rows, found.centers.rows, NULL, t->arena, &p,
                       err));
-    TRY(cluster_silhouette(job->sample, &p, job->seed, NULL, t->arena, &t->silhouette, err));
+    TRY(cluster_silhouette(job->judged, &p, job->seed, NULL, t->arena, &t->silhouette, err));
     t->centers = found.centers;
     t->misfit = misfit_of(&p);
     t->score = isnan(t->silhouette) ? -1 : t->silhouette + SEGMENT_WORTH * (double)p.count;
@@ -92,29 +93,35 @@ static void report_curve(const trial *trials, ml_draft *draft)
     draft_metric(draft, "curve", curve);
 }
 
-static err_code choose_centers(ml_training *training, matrix x, size_t live_k, matrix *out, err_info *err)
+static err_code choose_centers(ml_training *training, customer_points points, size_t live_k, matrix *out,
+                               err_info *err)
 {
     trying job = {.seed = training->spec->seed};
     uint32_t *rows;
-    TRY(draw_sample(x, job.seed, training->scratch, &rows, &job.sample, err));
+    TRY(draw_sample(points.x, job.seed, training->scratch, &rows, &job.sample, err));
+    job.judged = matrix_take(training->scratch, points.x, rows, job.sample.rows);
     for (size_t i = 0; i < TRIALS; i++)
         job.trials[i].arena = arena_child(training->scratch);
     TRY(arena_status(training->scratch, err));
+    for (size_t row = 0; row < job.judged.rows; row++)
+        for (size_t col = 0; col < job.judged.cols; col++)
+            if (points.is_minor[col])
+                matrix_row(job.judged, row)[col] = 0;
     TRY(parallel_try(training->team, TRIALS, 1, run_trial, &job, err));
     report_curve(job.trials, &training->draft);
     *out = best_trial(job.trials, live_k)->centers;
     return ERR_OK;
 }
 
-err_code division_fit(ml_training *training, matrix x, size_t k, size_t live_k, kmeans_result *out,
-                      err_info *err)
+err_code division_fit(ml_training *training, customer_points points, size_t k, size_t live_k,
+                      kmeans_result *out, err_info *err)
 {
     kmeans_options options = {.k = k, .max_iter = MOST_PASSES, .seed = training->spec->seed};
     if (k == AUTO_COUNT) {
-        TRY(choose_centers(training, x, live_k, &options.start, err));
+        TRY(choose_centers(training, points, live_k, &options.start, err));
         options.k = options.start.rows;
     }
-    return kmeans_fit(x, options, training->team, training->scratch, out, err);
+    return kmeans_fit(points.x, options, training->team, training->scratch, out, err);
 }
 
 typedef struct {

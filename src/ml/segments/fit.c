@@ -86,7 +86,25 @@ static err_code gather_from_orders(ml_training *training, order_params *params, 
     return profile_buyers(training, rfm, out, err);
 }
 
-static err_code encode(ml_training *training, feature_list features, matrix *out, err_info *err)
+static bool has_two_values(const feature_profile *feature)
+{
+    return feature->is_flag || feature->column->type == COLUMN_BOOLEAN || feature->levels.count == 2;
+}
+
+/* Any tight group falls cleanly in two by sex, which would otherwise pass for a better k. That does not hold
+ * when such features are most of what is known. */
+static const bool *find_minor_columns(const encoder *e, feature_list features, arena *a)
+{
+    bool *is_minor = arena_zeroed(a, e->width, sizeof *is_minor);
+    size_t two_valued = 0;
+    for (size_t i = 0; i < features.count; i++)
+        two_valued += has_two_values(&features.items[i]);
+    for (size_t i = 0; is_minor && 2 * two_valued <= features.count && i < features.count; i++)
+        memset(is_minor + e->features[i].first, has_two_values(&features.items[i]), e->features[i].width);
+    return is_minor;
+}
+
+static err_code encode(ml_training *training, feature_list features, customer_points *out, err_info *err)
 {
     table *rows;
     feature_list tamed;
@@ -96,8 +114,8 @@ static err_code encode(ml_training *training, feature_list features, matrix *out
     TRY(encoder_fit(training, tamed, (encoder_options){.scale = (scale_kind)training->spec->scale}, &fitted,
                     err));
     TRY(encoder_apply(&fitted, rows, training->team, training->scratch, &encoded, err));
-    *out = encoded.x;
-    return ERR_OK;
+    *out = (customer_points){encoded.x, find_minor_columns(&fitted, tamed, training->scratch)};
+    return arena_status(training->scratch, err);
 }
 
 static size_t live_segment_count(const ml_history *history)
@@ -157,16 +175,17 @@ err_code segments_fit(ml_training *training, err_info *err)
 {
     segments_params *params = training->params;
     customers all = {0};
-    matrix x;
+    customer_points points;
     team_stage(training->team, "gathering customers", 0.2);
     TRY(orders_are_named(&params->orders) ? gather_from_orders(training, &params->orders, &all, err)
                                           : gather_from_table(training, &all, err));
-    TRY(encode(training, all.features, &x, err));
+    TRY(encode(training, all.features, &points, err));
+    matrix x = points.x;
 
     kmeans_result found;
     partition p;
     team_stage(training->team, "segmenting", 0.4);
-    TRY(division_fit(training, x, params->k, live_segment_count(training->history), &found, err));
+    TRY(division_fit(training, points, params->k, live_segment_count(training->history), &found, err));
     TRY(partition_new((const int32_t *)found.labels, x.rows, found.centers.rows, training->team,
                       training->scratch, &p, err));
     label_customers(&all, &found, x.rows);
