@@ -106,6 +106,43 @@ START_TEST(a_given_name_wins_over_a_later_default)
     assert_has(get(s, "/v1/models/m/clusters/3"), "{'name': 'Cluster 3 (3)'}");
 }
 
+static void train_by(service *s, const char *fields)
+{
+    const char *spec = quoted(textf("{'model': 'm', 'dataset': 'd', %s}", fields));
+    assert_has(call(s, "POST /v1/jobs?wait=60", spec).json, "{'status': 'succeeded'}");
+}
+
+START_TEST(a_version_without_groups_retires_all_numbers)
+{
+    service *s = serve_three("id");
+    train_by(s, "'algorithm': 'basket_rules', 'params': {'basket': 'x', 'item': 'id', 'min_support': 0.9}");
+    assert_problem(rename_to(s, "rules/0", "a"), 422, "nothing to rename");
+    train(s, "m", "d", "'params': {'k': 3}");
+    ck_assert_int_eq(cluster_at(s, 0), 3);
+}
+
+START_TEST(customers_show_the_name_and_the_previous_segment)
+{
+    service *s = serve();
+    upload_groups(s, "id", (size_t[]){30, 20, 10, 0});
+    train_by(s, "'algorithm': 'segments', 'params': {'k': 3}");
+    assert_has(get(s, "/v1/models/m/customers/2000"), "{'segment': 2, 'previous_segment': null}");
+    const char *made_name = text_at(get(s, "/v1/models/m/segments/0"), "name");
+    expect(200, rename_to(s, "segments/2", "Regulars"));
+
+    upload_groups(s, "id", (size_t[]){10, 20, 30, 0});
+    train_by(s, "'algorithm': 'segments', 'params': {'k': 3}");
+    ck_assert_str_eq(text_at(get(s, "/v1/models/m/customers/0"), "name"), made_name);
+    assert_has(get(s, "/v1/models/m/customers?where.name=Regulars"), "{'total': 30}");
+    assert_has(get(s, "/v1/models/m/customers/2000/similar?limit=1"), "{'rows': [{'segment': 2}]}");
+    assert_has(expect(200, call(s, "POST /v1/models/m/predict", "{\"x\": 201}")),
+               "{'rows': [{'segment': 2, 'name': 'Regulars'}]}");
+    const char *csv = call(s, "GET /v1/models/m/customers?format=csv", NULL).text;
+    assert_contains(csv, "id,segment,name,previous_segment,x");
+    assert_contains(csv, "2009,2,Regulars,2,");
+    assert_contains(csv, "2010,2,Regulars,,");
+}
+
 START_TEST(bad_renames_are_refused)
 {
     service *s = serve_three("id");
@@ -130,5 +167,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, centres_decide_when_no_id_is_shared);
     tcase_add_test(tests, a_name_holds_in_every_version_until_the_model_is_deleted);
     tcase_add_test(tests, a_given_name_wins_over_a_later_default);
+    tcase_add_test(tests, a_version_without_groups_retires_all_numbers);
+    tcase_add_test(tests, customers_show_the_name_and_the_previous_segment);
     tcase_add_test(tests, bad_renames_are_refused);
 }
