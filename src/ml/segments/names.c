@@ -11,7 +11,7 @@ typedef enum { SAY_BRIEF, SAY_MORE, SAY_DEGREES, SAY_FIGURES, SAY_NUMBER } name_
 enum { MOST_TRAITS = 3, RECENCY = 0, FREQUENCY = 1, MONETARY = 2 };
 
 /* Strengths of traits. */
-static const double SLIGHT = 0.12, CLEAR = 0.28, STRONG = 0.55, EXTREME = 0.8;
+static const double SLIGHT = 0.2, CLEAR = 0.28, STRONG = 0.55, EXTREME = 0.8;
 
 /* The features of a rule tell different things, where the strongest traits often repeat one another. */
 static const double RULE_BONUS = 0.3;
@@ -109,7 +109,23 @@ static bool rule_uses(const segment_rule *rule, size_t feature)
     return false;
 }
 
-/* Picks the traits that are most worth naming, and gives their number. */
+/* Whether it adds nothing to those picked, as PURCHASES_TRX adds nothing to PURCHASES if both are high. */
+static bool is_echo(const trait *it, const trait *const *picked, size_t count)
+{
+    const char *name = it->feature->profile->column->name;
+    for (size_t i = 0; i < count; i++) {
+        const char *other = picked[i]->feature->profile->column->name;
+        size_t shared = size_min(strlen(name), strlen(other));
+        const char *rest = name[shared] ? name + shared : other + shared;
+        bool is_kin = strncmp(name, other, shared) == 0 && strchr("_ ", *rest);
+        if (is_kin && (it->lean > 0) == (picked[i]->lean > 0))
+            return true;
+    }
+    return false;
+}
+
+/* Picks the traits that are most worth naming, and gives their number. They come in the order of the
+ * features, so that two names never differ in their order alone. */
 static size_t pick_traits(const name_sources *sources, size_t segment, name_detail detail,
                           const trait *picked[MOST_TRAITS])
 {
@@ -117,20 +133,22 @@ static size_t pick_traits(const name_sources *sources, size_t segment, name_deta
     const trait *traits = sources->traits + segment * features;
     double least = detail == SAY_BRIEF ? CLEAR : SLIGHT;
     for (; count < (detail == SAY_BRIEF ? 2 : MOST_TRAITS); count++) {
-        double best = 0;
+        const trait *best = NULL;
+        double best_worth = 0;
         for (size_t i = 0; i < features; i++) {
-            bool is_free = trait_strength(&traits[i]) >= least;
-            for (size_t j = 0; j < count; j++)
-                is_free = is_free && picked[j] != &traits[i];
-            double worth =
-                trait_strength(&traits[i]) + (rule_uses(&sources->rules[segment], i) ? RULE_BONUS : 0);
-            if (is_free && worth > best) {
-                picked[count] = &traits[i];
-                best = worth;
+            double strength = trait_strength(&traits[i]);
+            double worth = strength + (count > 0 && rule_uses(&sources->rules[segment], i) ? RULE_BONUS : 0);
+            if (strength >= least && worth > best_worth && !is_echo(&traits[i], picked, count)) {
+                best = &traits[i];
+                best_worth = worth;
             }
         }
-        if (best == 0)
+        if (!best)
             break;
+        size_t at = count;
+        for (; at > 0 && picked[at - 1] > best; at--)
+            picked[at] = picked[at - 1];
+        picked[at] = best;
     }
     return count;
 }
@@ -158,21 +176,23 @@ static const char *recency_word(const trait *recency, name_detail detail)
     return recency->lean > 0 ? "cooling" : "active";
 }
 
-static const char *buyer_words(const trait *frequency, const trait *monetary, name_detail detail)
+static const char *buyer_words(const trait *frequency, const trait *monetary)
 {
     if (monetary->lean >= STRONG)
-        return detail > SAY_BRIEF && monetary->lean >= EXTREME ? "top spenders" : "big spenders";
+        return monetary->lean >= EXTREME ? "top spenders" : "big spenders";
     if (frequency->median <= 1)
         return "one-time buyers";
     if (frequency->lean >= CLEAR)
         return "regulars";
-    return monetary->lean <= -STRONG ? "small spenders" : "occasional buyers";
+    if (monetary->lean <= -CLEAR)
+        return "small spenders";
+    return frequency->median > frequency->overall_median ? "repeat buyers" : "occasional buyers";
 }
 
 static void write_rfm_name(const trait *traits, name_detail detail, buffer *out)
 {
     const trait *recency = &traits[RECENCY], *frequency = &traits[FREQUENCY], *monetary = &traits[MONETARY];
-    buffer_printf(out, "%s %s", recency_word(recency, detail), buyer_words(frequency, monetary, detail));
+    buffer_printf(out, "%s %s", recency_word(recency, detail), buyer_words(frequency, monetary));
     if (detail >= SAY_DEGREES) {
         buffer_append_string(out, " who spent about ");
         wording_rounded(monetary->feature, monetary->median, out);

@@ -34,7 +34,7 @@ static head_count plus(head_count a, head_count b)
 static float f1_with(const condition_stakes *stakes, head_count picked)
 {
     head_count total = plus(stakes->taken, picked);
-    return 2 * total.members / (total.all + stakes->segment_size);
+    return stakes->f1_worth * 2 * total.members / (total.all + stakes->segment_size);
 }
 
 /* Keeps `bins`, with the missing values or without them, if that beats the best so far. */

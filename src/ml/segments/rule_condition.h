@@ -12,13 +12,14 @@ typedef struct {
 /* What the rest of the rule leaves for a condition to decide. */
 typedef struct {
     float segment_size;
+    float f1_worth;             /* What an F1 of 1 counts against the costs of conditions. */
     head_count taken;           /* By the other alternative, whatever the condition says. */
     head_count bins[BIN_COUNT]; /* The others who meet the rest of this alternative. */
 } condition_stakes;
 
 typedef struct {
     bin_set bins; /* EVERY_BIN if no condition is worth its cost. */
-    float score;  /* The rule's F1, less this condition's cost. */
+    float score;  /* The worth of the rule's F1, less this condition's cost. */
 } condition_choice;
 
 #define EVERY_BIN UINT64_MAX

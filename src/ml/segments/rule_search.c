@@ -1,5 +1,7 @@
 /* A beam search that adds one condition at a time, and then chooses each of the others again in its light.
  * It runs on a sample with sets of rows as bits; only the rule that wins meets all the customers. */
+#include <stdlib.h>
+
 #include "ml/segments/rule_condition.h"
 
 enum { SAMPLE_ROWS = 8192, WORD_BITS = 64, SAMPLE_WORDS = SAMPLE_ROWS / WORD_BITS };
@@ -7,6 +9,12 @@ enum { BEAM_WIDTH = 4, EASY_CONDITIONS = 3, MOST_CONDITIONS = 5, MEASURE_BLOCK =
 
 static const float ALTERNATIVE_COST = 0.015f;
 static const float LENGTH_COST = 0.01f; /* For each condition past EASY_CONDITIONS. */
+
+/* In a smaller segment one customer moves the F1 by more than a condition costs, so its F1 is worth less. */
+static const float AMPLE_SEGMENT = 80, LEAST_F1_WORTH = 0.3f;
+
+/* Counting a segment as this much of its size favours precision, as one of two alternatives should. */
+static const float PART_OF_SEGMENT = 0.3f;
 
 typedef struct {
     uint64_t words[SAMPLE_WORDS];
@@ -35,6 +43,7 @@ typedef struct {
     const rule_clause *other; /* Or NULL. */
     row_set open;             /* The rows that it does not take. */
     head_count taken;
+    float segment_size, f1_worth;
 } clause_search;
 
 typedef struct {
@@ -120,6 +129,8 @@ static void count_heads(const clause_search *search, const row_set *rows, size_t
 static clause_search search_beside(const rule_sample *sample, size_t segment, const rule_clause *other)
 {
     clause_search search = {.sample = sample, .segment = segment, .other = other, .open = sample->everyone};
+    search.segment_size = (float)partition_size(sample->customers->segments, segment);
+    search.f1_worth = fmaxf(LEAST_F1_WORTH, fminf(1, search.segment_size / AMPLE_SEGMENT));
     if (!other)
         return search;
     row_set taken = rows_meeting(sample, other, sample->everyone);
@@ -153,8 +164,8 @@ static size_t rule_length(const clause_search *search, const rule_clause *clause
 static candidate extend(const clause_search *search, rule_clause clause, const row_set *rows, size_t feature)
 {
     const binned_customers *customers = search->sample->customers;
-    condition_stakes stakes = {.segment_size = (float)partition_size(customers->segments, search->segment),
-                               .taken = search->taken};
+    condition_stakes stakes = {
+        .segment_size = search->segment_size, .f1_worth = search->f1_worth, .taken = search->taken};
     count_heads(search, rows, feature, stakes.bins);
     condition_choice choice = condition_choose(&customers->features[feature], &stakes);
 
@@ -256,7 +267,7 @@ static float pair_up(const rule_sample *sample, size_t segment, rule_clause firs
     clause_search search = search_beside(sample, segment, &out->clauses[0]);
     beam found = search_clauses(&search, size_min(EASY_CONDITIONS, MOST_CONDITIONS - first.count));
     if (found.count == 0)
-        return 0;
+        return -INFINITY;
     out->clauses[1] = found.items[0].clause;
     float score = 0;
     for (size_t turn = 0; turn < 3; turn++) {
@@ -266,7 +277,7 @@ static float pair_up(const rule_sample *sample, size_t segment, rule_clause firs
         *clause = refined.clause;
         score = refined.score;
     }
-    return out->clauses[0].count > 0 && out->clauses[1].count > 0 ? score : 0;
+    return out->clauses[0].count > 0 && out->clauses[1].count > 0 ? score : -INFINITY;
 }
 
 static segment_rule search_rule(const rule_sample *sample, size_t segment)
@@ -275,11 +286,15 @@ static segment_rule search_rule(const rule_sample *sample, size_t segment)
     beam found = search_clauses(&search, CLAUSE_MOST_CONDITIONS);
     segment_rule best = {.clauses = {found.items[0].clause}, .count = 1};
     float best_score = found.items[0].score;
-    for (size_t i = 0; i < found.count && best_score < 1 - 3 * ALTERNATIVE_COST; i++) {
+    if (best_score >= search.f1_worth - 3 * ALTERNATIVE_COST)
+        return best;
+
+    search.segment_size *= PART_OF_SEGMENT;
+    beam parts = search_clauses(&search, EASY_CONDITIONS);
+    const rule_clause *firsts[] = {&found.items[0].clause, &parts.items[0].clause, &parts.items[1].clause};
+    for (size_t i = 0; i < COUNT_OF(firsts); i++) {
         segment_rule pair;
-        if (found.items[i].clause.count > EASY_CONDITIONS)
-            continue;
-        float score = pair_up(sample, segment, found.items[i].clause, &pair);
+        float score = firsts[i]->count > 0 ? pair_up(sample, segment, *firsts[i], &pair) : -INFINITY;
         if (score > best_score) {
             best = pair;
             best_score = score;
@@ -322,11 +337,20 @@ static void measure(const binned_customers *customers, size_t segment, segment_r
     rule->recall = (double)members / (double)partition_size(segments, segment);
 }
 
+static int by_feature(const void *left, const void *right)
+{
+    const rule_condition *a = left, *b = right;
+    return (a->feature > b->feature) - (a->feature < b->feature);
+}
+
 static void find_rule(void *context, slice s)
 {
     const rule_sample *sample = context;
-    sample->rules[s.index] = search_rule(sample, s.index);
-    measure(sample->customers, s.index, &sample->rules[s.index]);
+    segment_rule *rule = &sample->rules[s.index];
+    *rule = search_rule(sample, s.index);
+    for (size_t i = 0; i < rule->count; i++)
+        qsort(rule->clauses[i].conditions, rule->clauses[i].count, sizeof(rule_condition), by_feature);
+    measure(sample->customers, s.index, rule);
 }
 
 err_code rules_find(const binned_customers *customers, team *t, arena *a, segment_rule **out, err_info *err)

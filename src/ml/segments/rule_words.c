@@ -8,14 +8,18 @@ static void write_run(const binned_feature *feature, bin_set bins, buffer *out)
     bool is_date = type == COLUMN_DATETIME, is_whole = is_date || type == COLUMN_INTEGER;
     size_t first = bins_first(bins), end = bins_end(bins);
     double low = feature->edges[first].value, high = feature->edges[end].value;
-    if (first == 0) {
+    double least = first == 0 ? feature->profile->moments.min : low;
+    double most = end == feature->count ? feature->profile->moments.max : high - 1;
+    if (type == COLUMN_INTEGER && least == most) {
+        wording_exact(feature, least, out);
+    } else if (first == 0) {
         buffer_append_string(out, is_date ? "before " : "under ");
         wording_exact(feature, high, out);
     } else if (end == feature->count) {
         buffer_append_string(out, is_date ? "on or after " : "at least ");
         wording_exact(feature, low, out);
-    } else if (is_whole && high - low == 1) {
-        wording_exact(feature, low, out);
+    } else if (is_date && least == most) {
+        wording_exact(feature, least, out);
     } else {
         buffer_append_string(out, "between ");
         wording_exact(feature, low, out);

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "ml/segments/wording.h"
 
-enum { MOST_SHOWN = 5 };
+enum { FEWEST_SHOWN = 3, MOST_SHOWN = 5 };
 static const double LEAST_SHOWN_STRENGTH = 0.1;
 
 typedef struct {
@@ -169,7 +169,7 @@ static json_t *trait_json(const trait *it)
     return json_with(object, "text", trait_text(it));
 }
 
-/* The strongest few of one segment's. An average segment still shows one, to say how average it is. */
+/* The strongest few of one segment's. An average segment still shows some, to say how average it is. */
 static json_t *strongest_json(const trait *traits, size_t count, bool *is_shown)
 {
     json_t *list = json_array();
@@ -180,7 +180,7 @@ static json_t *strongest_json(const trait *traits, size_t count, bool *is_shown)
             if (traits[i].is_known && !is_shown[i] &&
                 (!best || trait_strength(&traits[i]) > trait_strength(best)))
                 best = &traits[i];
-        if (!best || (shown > 0 && trait_strength(best) < LEAST_SHOWN_STRENGTH))
+        if (!best || (shown >= FEWEST_SHOWN && trait_strength(best) < LEAST_SHOWN_STRENGTH))
             break;
         is_shown[best - traits] = true;
         list = json_with_item(list, trait_json(best));
