@@ -12,12 +12,28 @@ CONNECTIONS = 32
 
 
 def post_repeatedly(run: Run, who: str, service: Service, path: str, body: bytes) -> Figure:
-    script = run.folder / "post.lua"
-    script.write_text(
+    lua = (
         'wrk.method = "POST"\n'
         'wrk.headers["Content-Type"] = "application/json"\n'
         f"wrk.body = [==[{body.decode()}]==]\n"
     )
+    return sustain(run, who, service, path, lua)
+
+
+def get_in_turn(run: Run, who: str, service: Service, paths: list[str]) -> Figure:
+    """Goes round the paths, so that no one answer stays in the processor's cache."""
+    listed = ", ".join(f"[==[{path}]==]" for path in paths)
+    lua = (
+        f"local requests, turn = {{{listed}}}, 0\n"
+        'function init() for i, path in ipairs(requests) do requests[i] = wrk.format("GET", path) end end\n'
+        "function request() turn = turn % #requests + 1; return requests[turn] end\n"
+    )
+    return sustain(run, who, service, "/", lua)
+
+
+def sustain(run: Run, who: str, service: Service, path: str, lua: str) -> Figure:
+    script = run.folder / "load.lua"
+    script.write_text(lua)
 
     def measure(seconds: int) -> Figure:
         url = f"http://{service.address}{path}"

@@ -1,9 +1,6 @@
 """Serving k-means predictions as JSON."""
 
 import json
-import os
-import socket
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,15 +10,10 @@ from bench import data, kindred
 from bench.data import Points
 from bench.kindred import Service
 from bench.load import post_repeatedly
-from bench.process import await_log, running
+from bench.peers.serving import serve_app
 from bench.workload import Figure, Result, Run, Workload
 
 K = 8
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 @contextmanager
@@ -29,15 +21,11 @@ def serve_fastapi(run: Run, points: Points) -> Iterator[Service]:
     from skl2onnx import to_onnx
     from sklearn.cluster import KMeans
 
-    model, log = run.folder / "model.onnx", run.folder / "uvicorn.log"
+    model = run.folder / "model.onnx"
     model.write_bytes(to_onnx(KMeans(K, random_state=run.seed).fit(points), points[:1]).SerializeToString())
-    port, workers = free_port(), len(os.sched_getaffinity(0))
-    command = [sys.executable, "-m", "uvicorn", "bench.peers.onnx_app:app", "--no-access-log"]
-    command += ["--host=127.0.0.1", f"--port={port}", f"--workers={workers}"]
     settings = {"MODEL_FILE": str(model), "MODEL_FEATURES": ",".join(data.column_names(points))}
-    with running(command, log, {**os.environ, **settings}) as process:
-        await_log(process, log, "startup complete", workers)
-        yield Service(f"127.0.0.1:{port}", process.pid)
+    with serve_app(run, "onnx_app", settings) as service:
+        yield service
 
 
 def time_predict(run: Run, who: str, service: Service, path: str, points: Points) -> Figure:
