@@ -117,9 +117,11 @@ static void count_heads(const clause_search *search, const row_set *rows, size_t
     for (size_t word = 0; word < sample->words; word++) {
         for (uint64_t left = rows->words[word]; left; left &= left - 1) {
             size_t row = word * WORD_BITS + (size_t)__builtin_ctzll(left);
-            counts[bins[row]].all += sample->weights[row];
+            float weight = sample->weights[row];
+            head_count *count = &counts[bins[row]];
+            count->all += weight;
             if (row - first < size)
-                counts[bins[row]].members += sample->weights[row];
+                count->members += weight;
         }
     }
 }

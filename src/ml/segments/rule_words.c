@@ -10,7 +10,8 @@ static void write_run(const binned_feature *feature, bin_set bins, buffer *out)
     double low = feature->edges[first].value, high = feature->edges[end].value;
     double least = first == 0 ? feature->profile->moments.min : low;
     double most = end == feature->count ? feature->profile->moments.max : high - 1;
-    if (type == COLUMN_INTEGER && least == most) {
+    bool is_bounded = first > 0 && end < feature->count;
+    if (least == most && (type == COLUMN_INTEGER || (is_date && is_bounded))) {
         wording_exact(feature, least, out);
     } else if (first == 0) {
         buffer_append_string(out, is_date ? "before " : "under ");
@@ -18,8 +19,6 @@ static void write_run(const binned_feature *feature, bin_set bins, buffer *out)
     } else if (end == feature->count) {
         buffer_append_string(out, is_date ? "on or after " : "at least ");
         wording_exact(feature, low, out);
-    } else if (is_date && least == most) {
-        wording_exact(feature, least, out);
     } else {
         buffer_append_string(out, "between ");
         wording_exact(feature, low, out);

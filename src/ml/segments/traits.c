@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "ml/segments/wording.h"
 
-enum { FEWEST_SHOWN = 3, MOST_SHOWN = 5 };
+enum { FEWEST_SHOWN = 3, MOST_SHOWN = 5, GATHER_BLOCK = 4096 };
 static const double LEAST_SHOWN_STRENGTH = 0.1;
 
 typedef struct {
@@ -21,6 +21,28 @@ static size_t count_present(const uint32_t sizes[BIN_COUNT])
     return present;
 }
 
+/* Copies a segment's values in `bins`, and gives their number. Listing their rows first lets the loads, which
+ * miss the cache, overlap. */
+static size_t gather(const binned_feature *feature, bin_set bins, const partition *segments, size_t segment,
+                     double *values)
+{
+    bool is_everyone = segment == segments->count;
+    const uint32_t *members = partition_members(segments, segment);
+    size_t rows = is_everyone ? segments->rows : partition_size(segments, segment), count = 0;
+    uint32_t found[GATHER_BLOCK] = {0};
+    for (size_t first = 0; first < rows; first += GATHER_BLOCK) {
+        size_t end = size_min(rows, first + GATHER_BLOCK), listed = 0;
+        for (size_t i = first; i < end; i++) {
+            uint32_t row = is_everyone ? (uint32_t)i : members[i];
+            found[listed] = row;
+            listed += bins_have(bins, feature->of_row[row]);
+        }
+        for (size_t i = 0; i < listed; i++)
+            values[count++] = column_number(feature->profile->column, found[i]);
+    }
+    return count;
+}
+
 /* The median of a segment, or of everyone for the number after the last. The sizes of the bins tell which
  * hold the middle, so only their values are looked at. */
 static double find_median(const binned_feature *feature, const partition *segments, size_t segment,
@@ -28,7 +50,7 @@ static double find_median(const binned_feature *feature, const partition *segmen
 {
     const uint32_t *sizes = feature->sizes[segment];
     size_t present = count_present(sizes), lower = (present - 1) / 2, upper = present / 2;
-    size_t skipped = 0, count = 0;
+    size_t skipped = 0;
     bin_set middle = 0;
     for (size_t bin = 0, below = 0; below <= upper; below += sizes[bin++]) {
         if (below + sizes[bin] <= lower)
@@ -36,14 +58,7 @@ static double find_median(const binned_feature *feature, const partition *segmen
         else
             middle |= bins_only(bin);
     }
-    bool is_everyone = segment == segments->count;
-    const uint32_t *members = partition_members(segments, segment);
-    size_t rows = is_everyone ? segments->rows : partition_size(segments, segment);
-    for (size_t i = 0; i < rows; i++) {
-        size_t row = is_everyone ? i : members[i];
-        if (bins_have(middle, feature->of_row[row]))
-            values[count++] = column_number(feature->profile->column, row);
-    }
+    size_t count = gather(feature, middle, segments, segment, values);
     double median = numbers_at_rank(values, count, (double)(lower + upper) / 2 - (double)skipped);
     return feature->profile->column->type == COLUMN_DATETIME ? median / (double)MICROS_PER_DAY : median;
 }
