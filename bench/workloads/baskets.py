@@ -60,10 +60,11 @@ def time_mlxtend(run: Run) -> Figure:
 def time_kindred(run: Run, lines: NDArray[np.int64]) -> Figure:
     bounds = {"min_support": MIN_SUPPORT, "min_confidence": MIN_CONFIDENCE, "max_length": MAX_LENGTH}
     params = {"basket": "basket", "item": "item", **bounds}
+    spec: dict[str, object] = {"model": "m", "dataset": "d", "algorithm": "basket_rules", "params": params}
 
     def measure() -> Figure:
         with kindred.serve(run) as service:
-            figure = service.train({"model": "m", "dataset": "d", "algorithm": "basket_rules", "params": params})
+            figure = service.train(spec)
             return replace(figure, quality=service.call("GET", "/v1/models/m/rules")["total"])
 
     file = run.folder / "lines.csv"
