@@ -20,8 +20,10 @@ table *draft_add_table(ml_draft *draft, const char *name, size_t rows)
     ml_artifact *artifact = &draft->artifact;
     size_t count = artifact->table_count;
     table *added = table_new(draft->arena, rows);
+    if (!added)
+        return NULL;
     named_table *tables = arena_resize(draft->arena, artifact->tables, count, count + 1, sizeof *tables);
-    if (!added || !tables)
+    if (!tables)
         return NULL;
     tables[count] = (named_table){name, added};
     artifact->tables = tables;
