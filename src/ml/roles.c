@@ -1,6 +1,7 @@
 #include "ml/roles.h"
 
 #include "ml/column_names.h"
+#include "table/read/dates.h"
 
 enum {
     MOST_CATEGORIES = 1000, /* Text with more values than this is free text, however often they repeat. */
@@ -60,12 +61,23 @@ static bool is_free_text(const feature_profile *profile)
     return count > MOST_CATEGORIES || count > profile->present / 2;
 }
 
+/* A day of the month, or a spreadsheet's count of days since 1900, under a date's name. */
+static bool is_date_number(const feature_profile *profile)
+{
+    const moments *m = &profile->moments;
+    bool is_day = profile->column->type == COLUMN_INTEGER && m->min >= 1 && m->max >= 28 && m->max <= 31;
+    bool is_serial = m->min >= 20000 && m->max <= 60000;
+    return (is_day || is_serial) && name_suggests_date(span_of(profile->column->name));
+}
+
 static const char *reason_from_values(const ml_spec *spec, const feature_profile *profile)
 {
     if (profile->present == 0)
         return "empty";
     if (names_features(spec))
         return NULL;
+    if (is_date_number(profile))
+        return "date";
     if (is_free_text(profile))
         return "free text";
     return profile_is_constant(profile) ? constant : NULL;

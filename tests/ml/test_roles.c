@@ -133,8 +133,15 @@ START_TEST(kept_columns_give_way_to_result_fields)
     assert_holds(rows_text(rows, 0, 1), "'cluster_input_input':'a','cluster_input':'b','model_input':'c'}");
 }
 
+START_TEST(a_date_that_is_saved_as_a_number_is_no_feature)
+{
+    const table *data = typed_table("day:i,order_date,days:i\n1,45376.5,1\n31,45380,31\n9,45001,9");
+    ck_assert_str_eq(report_text(train_model("{'algorithm':'kmeans'}", data), "features"), "['days']");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_date_that_is_saved_as_a_number_is_no_feature);
     tcase_add_test(tests, names_tell_ids_and_labels);
     tcase_add_test(tests, mistakes_are_named);
     tcase_add_test(tests, each_column_left_out_has_a_reason);

@@ -47,7 +47,7 @@ static size_t sorted_sample(const column *c, rng random, double out[SAMPLE_ROWS]
 
 static double skewness(const double *values, size_t count, tamer rule)
 {
-    double tamed[SAMPLE_ROWS], cubes = 0;
+    double tamed[SAMPLE_ROWS] = {0}, cubes = 0;
     for (size_t i = 0; i < count; i++)
         tamed[i] = tame(rule, values[i]);
     moments m = moments_of(tamed, NULL, count);
