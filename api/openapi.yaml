@@ -299,6 +299,14 @@ paths:
       parameters:
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/raw"
+        - name: alert_rate
+          in: query
+          description: For a detector, the share of ordinary rows to flag, in place of the model's.
+          schema: {type: number, minimum: 0, maximum: 1}
+        - name: explain
+          in: query
+          description: For a detector, whether every row gets `reasons`, and not only the flagged ones.
+          schema: {type: boolean, default: false}
         - $ref: "#/components/parameters/delimiter"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/header"

@@ -20,6 +20,7 @@ typedef struct {
 
 /* One model being opened. All that `open` makes belongs in `arena`, so there is nothing to close. */
 typedef struct {
+    const ml_algorithm *algorithm;
     const ml_artifact *artifact;
     team *team;
     arena *arena;
@@ -68,8 +69,10 @@ struct ml_algorithm {
 
     /* Adds the predict fields to `answers`, in its arena. It comes with a row for each of `rows`, and
      * their ids if they have any. NULL for an algorithm that does not predict. */
-    err_code (*predict)(const void *state, const table *rows, team *t, table *answers, err_info *err);
+    err_code (*predict)(const void *state, const ml_question *question, table *answers, err_info *err);
+    const char *const *predict_options; /* Ended by NULL. Or NULL. */
 
+    const void *variant;         /* What sets it apart from others that share its functions. */
     const ml_grouping *grouping; /* Or NULL. */
     const ml_view *views;
     size_t view_count;

@@ -82,8 +82,15 @@ const table_binding *ml_model_inputs(const ml_model *model);
 /* Roughly the nanoseconds that predicting one row takes. */
 double ml_model_row_cost(const ml_model *model);
 
+typedef struct {
+    const table *rows;
+    const name_value *options; /* Those of the query that are the algorithm's own. */
+    size_t option_count;
+    team *team;
+} ml_question;
+
 /* A row of `id` (if `rows` has it), the predict fields and `warnings` for each of `rows`. */
-MUST_CHECK err_code ml_predict(const ml_model *model, const table *rows, team *t, arena *a, table **out,
+MUST_CHECK err_code ml_predict(const ml_model *model, const ml_question *question, arena *a, table **out,
                                err_info *err);
 
 /* A public table, or ERR_NOT_FOUND with the names that there are. */

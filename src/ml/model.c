@@ -66,7 +66,8 @@ err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out,
     lineage groups = {0};
     if (algorithm->grouping)
         TRY(lineage_open(artifact, algorithm, a, &groups, &artifact, err));
-    ml_opening opening = {.artifact = artifact, .team = t, .arena = a, .inputs = table_new(a, 0)};
+    ml_opening opening = {
+        .algorithm = algorithm, .artifact = artifact, .team = t, .arena = a, .inputs = table_new(a, 0)};
     ml_model *model = arena_array(a, 1, sizeof *model);
     if (!model || !opening.inputs)
         return err_nomem(err);
@@ -95,16 +96,31 @@ double ml_model_row_cost(const ml_model *model)
     return model->row_cost;
 }
 
-err_code ml_predict(const ml_model *model, const table *rows, team *t, arena *a, table **out, err_info *err)
+/* `known` is ended by NULL, or is NULL. */
+static err_code check_options(const name_value *options, size_t count, const char *const *known,
+                              err_info *err)
+{
+    for (const name_value *option = options; count-- > 0; option++) {
+        size_t i = 0;
+        while (known && known[i] && strcmp(known[i], option->name) != 0)
+            i++;
+        if (!known || !known[i])
+            return err_unknown(err, option->name, "option", option->name, known, i);
+    }
+    return ERR_OK;
+}
+
+err_code ml_predict(const ml_model *model, const ml_question *question, arena *a, table **out, err_info *err)
 {
     if (!model->algorithm->predict)
         return err_set(err, ERR_INVALID, "A %s model does not predict. Its tables are %s.",
                        model->algorithm->name, model->table_names);
-    table *answers = table_new(a, rows->rows);
+    TRY(check_options(question->options, question->option_count, model->algorithm->predict_options, err));
+    table *answers = table_new(a, question->rows->rows);
     if (!answers)
         return err_nomem(err);
-    ids_echo(model->id, rows, answers);
-    TRY(model->algorithm->predict(model->state, rows, t, answers, err));
+    ids_echo(model->id, question->rows, answers);
+    TRY(model->algorithm->predict(model->state, question, answers, err));
     if (model->lineage.grouping)
         lineage_translate(&model->lineage, answers);
     TRY(arena_status(a, err));
@@ -198,23 +214,13 @@ static err_code refuse_view(const ml_algorithm *algorithm, const char *name, are
                    QUOTED(span_of(name)), algorithm->name, listed);
 }
 
-static err_code check_view_option(const ml_view *view, const char *name, err_info *err)
-{
-    size_t count = 0;
-    for (; view->options && view->options[count]; count++)
-        if (strcmp(view->options[count], name) == 0)
-            return ERR_OK;
-    return err_unknown(err, name, "option", name, view->options, count);
-}
-
 err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a, table **out,
                        err_info *err)
 {
     const ml_view *view = find_view(model->algorithm, request);
     if (!view)
         return refuse_view(model->algorithm, request->name, a, err);
-    for (size_t i = 0; i < request->option_count; i++)
-        TRY(check_view_option(view, request->options[i].name, err));
+    TRY(check_options(request->options, request->option_count, view->options, err));
     const table *t;
     size_t row = NOT_FOUND;
     if (view->table)

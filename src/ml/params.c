@@ -4,8 +4,8 @@
 #include "table/read/cell.h"
 
 static const char *const kind_names[] = {
-    [PARAM_COUNT] = "integer", [PARAM_REAL] = "number", [PARAM_CHOICE] = "choice",
-    [PARAM_COLUMN] = "column", [PARAM_DATE] = "date",   [PARAM_NAMES] = "list"};
+    [PARAM_COUNT] = "integer", [PARAM_REAL] = "number", [PARAM_CHOICE] = "choice", [PARAM_COLUMN] = "column",
+    [PARAM_DATE] = "date",     [PARAM_NAMES] = "list",  [PARAM_VALUE] = "value"};
 
 static bool is_word(const json_t *value, const char *word)
 {
@@ -132,6 +132,11 @@ err_code param_parse(const param_spec *spec, const json_t *given, const param_co
         return parse_date(spec, given, field, err);
     case PARAM_NAMES:
         return given ? params_read_names(given, spec->name, context->arena, field, err) : ERR_OK;
+    case PARAM_VALUE:
+        *(const json_t **)field = given;
+        if (json_is_array(given) || json_is_object(given))
+            return err_field(err, spec->name, "'%s' must be one value.", spec->name);
+        return ERR_OK;
     default:
         return parse_scalar(spec, given, context->limits, values, err);
     }
@@ -186,6 +191,8 @@ static json_t *report_value(const param_spec *spec, const void *values)
                                                           : json_instant(*(const int64_t *)field);
     if (spec->kind == PARAM_NAMES)
         return *(json_t *const *)field ? json_incref(*(json_t *const *)field) : json_array();
+    if (spec->kind == PARAM_VALUE)
+        return *(json_t *const *)field ? json_incref(*(json_t *const *)field) : json_null();
     return value_json(spec, load(spec, values));
 }
 

@@ -13,6 +13,7 @@ typedef enum {
     PARAM_COLUMN, /* const column *, of the schema; NULL if absent. It is loaded for the fit. */
     PARAM_DATE,   /* int64_t, an instant; MISSING_INTEGER if absent. */
     PARAM_NAMES,  /* const json_t *, a list of strings; NULL if absent. */
+    PARAM_VALUE,  /* const json_t *: a string, a number or a boolean; NULL if absent. */
 } param_kind;
 
 #define AUTO_COUNT SIZE_MAX

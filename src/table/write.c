@@ -57,8 +57,6 @@ static inline size_t put_json_scalar(const column *c, size_t row, char *out)
     return size + 2 * quotes;
 }
 
-static void write_value(const column *c, size_t row, buffer *out);
-
 static void write_members(column *const *columns, size_t count, size_t row, buffer *out)
 {
     size_t start = out->size;
@@ -69,7 +67,7 @@ static void write_members(column *const *columns, size_t count, size_t row, buff
             buffer_append_char(out, ',');
         text_append_json(span_of(columns[i]->name), out);
         buffer_append_char(out, ':');
-        write_value(columns[i], row, out);
+        column_write_json(columns[i], row, out);
     }
 }
 
@@ -79,7 +77,7 @@ static void write_list(const column *c, size_t row, buffer *out)
     for (size_t item = c->offsets[row]; item < c->offsets[row + 1]; item++) {
         if (item > c->offsets[row])
             buffer_append_char(out, ',');
-        write_value(c->children[0], item, out);
+        column_write_json(c->children[0], item, out);
     }
     buffer_append_char(out, ']');
 }
@@ -94,7 +92,7 @@ static void write_document(span document, buffer *out)
             out->data[at] = ' ';
 }
 
-static void write_value(const column *c, size_t row, buffer *out)
+void column_write_json(const column *c, size_t row, buffer *out)
 {
     if (is_scalar(c->type)) {
         char *end = buffer_reserve(out, CELL_ROOM);
@@ -152,7 +150,7 @@ static inline void write_object(const field *fields, size_t count, size_t row, b
             text_append_json(span_of(c->name), out);
             buffer_append_char(out, ':');
         }
-        write_value(c, row, out);
+        column_write_json(c, row, out);
     }
     if (separator == '{')
         buffer_append_char(out, '{');
@@ -249,7 +247,7 @@ static inline void write_csv_cell(const column *c, size_t row, bool raw, buffer 
         write_csv_text(column_text(c, row), raw, out);
     } else if (c->type != COLUMN_JSON || !column_is_missing(c, row)) {
         size_t start = out->size;
-        write_value(c, row, out);
+        column_write_json(c, row, out);
         quote_cell(start, out);
     }
 }

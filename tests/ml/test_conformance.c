@@ -151,6 +151,9 @@ START_TEST(each_parameter_keeps_its_bounds)
     const ml_algorithm *algorithm = ml_registry[_i];
     for (size_t i = 0; i < algorithm->params.count; i++) {
         const param_spec *spec = &algorithm->params.specs[i];
+        assert_fails(parse_one(algorithm, spec, json_object()), ERR_INVALID, spec->name);
+        if (spec->kind == PARAM_VALUE)
+            continue;
         assert_fails(parse_one(algorithm, spec, json_true()), ERR_INVALID, spec->name);
         assert_fails(parse_one(algorithm, spec, json_string("nonsense")), ERR_INVALID,
                      spec->kind == PARAM_COLUMN ? "nonsense" : spec->name);
@@ -196,7 +199,7 @@ static err_code train_and_predict(void *context, arena *a, err_info *err)
     table *answers;
     TRY(try_training(job->job, job->data, NULL, a, &m, err));
     ck_assert(json_equal(m.artifact.report, job->expected.artifact.report));
-    err_code code = ml_predict(m.model, job->data, NULL, a, &answers, err);
+    err_code code = ml_predict(m.model, &(ml_question){.rows = job->data}, a, &answers, err);
     if (code != ERR_OK)
         return code == ERR_INVALID ? ERR_OK : code;
     return ml_algorithms(a) ? ERR_OK : err_nomem(err);
@@ -216,7 +219,7 @@ static err_code open_damaged(const ml_artifact *artifact, const table *data)
     err_code code = ml_open(artifact, NULL, test_arena, &m.model, &test_error);
     table *answers;
     if (code == ERR_OK)
-        code = ml_predict(m.model, data, NULL, test_arena, &answers, &test_error);
+        code = ml_predict(m.model, &(ml_question){.rows = data}, test_arena, &answers, &test_error);
     ck_assert_msg(code == ERR_OK || code == ERR_CORRUPT || code == ERR_INVALID, "%s", test_error.detail);
     return code;
 }

@@ -109,7 +109,7 @@ static err_code predict_body(trained m, const char *text, table **out)
     table *rows;
     err_code code = table_read(&request, ml_model_inputs(m.model), test_arena, &rows, &test_error);
     if (code == ERR_OK)
-        code = ml_predict(m.model, rows, NULL, test_arena, out, &test_error);
+        code = ml_predict(m.model, &(ml_question){.rows = rows}, test_arena, out, &test_error);
     spool_destroy(&body);
     return code;
 }

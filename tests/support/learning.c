@@ -125,7 +125,7 @@ err_code training_error(const char *job, const table *data)
 const table *predictions(trained m, const table *rows)
 {
     table *answers;
-    assert_ok(ml_predict(m.model, rows, NULL, test_arena, &answers, &test_error));
+    assert_ok(ml_predict(m.model, &(ml_question){.rows = rows}, test_arena, &answers, &test_error));
     return answers;
 }
 

@@ -152,9 +152,11 @@ static err_code open_model(ml_opening *opening, err_info *err)
     return ERR_OK;
 }
 
-static err_code predict(const void *state, const table *rows, team *t, table *answers, err_info *err)
+static err_code predict(const void *state, const ml_question *question, table *answers, err_info *err)
 {
     const kmeans_model *model = state;
+    const table *rows = question->rows;
+    team *t = question->team;
     arena *a = answers->arena;
     uint32_t *labels = arena_array(a, rows->rows, sizeof *labels);
     float *distances = arena_array(a, rows->rows, sizeof *distances);
@@ -164,7 +166,7 @@ static err_code predict(const void *state, const table *rows, team *t, table *an
     TRY(encoder_apply(&model->encoder, rows, t, a, &encoded, err));
     TRY(centers_assign(model->centers, encoded.x, t, a, labels, distances, err));
     TRY(add_fields(labels, distances, model->encoder.unit_rows, t, answers, err));
-    encoder_add_warnings(&model->encoder, &encoded, answers);
+    encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
     return ERR_OK;
 }
 

@@ -19,6 +19,8 @@ typedef struct {
     double factor, offset;
     double fill; /* Stands in for a missing number. A missing category takes its commonest level. */
     const level_matcher *levels;
+    const column *level_names; /* Its rows from `first_level` name the levels. */
+    size_t first_level, level_count;
 } encoded_feature;
 
 typedef struct {
@@ -43,6 +45,9 @@ MUST_CHECK err_code encoder_open(const ml_artifact *artifact, arena *a, encoder 
 /* Adds the columns that encoder_apply reads to a schema. */
 void encoder_add_inputs(const encoder *e, table *inputs);
 
+/* A number in the user's units, with no more digits than the float held. */
+double encoder_decode(const encoded_feature *feature, float encoded);
+
 /* One feature of the rows that were encoded. */
 typedef struct {
     const column *column;
@@ -59,7 +64,8 @@ typedef struct {
 MUST_CHECK err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
                                   err_info *err);
 
-/* Adds the optional list `warnings`, with a sentence for each gap. A failure is left in the arena. */
-void encoder_add_warnings(const encoder *e, const encoded_rows *rows, table *answers);
+/* Adds the optional list `warnings`, with a sentence for each gap, and `note` for every row unless it is
+ * NULL. A failure is left in the arena. */
+void encoder_add_warnings(const encoder *e, const encoded_rows *rows, const char *note, table *answers);
 
 #endif

@@ -1,5 +1,6 @@
 /* Encodes rows a block at a time, so that the block stays in the cache while each column is spread over it.
  */
+#include <float.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -22,6 +23,17 @@ void encoder_add_inputs(const encoder *e, table *inputs)
         if (input)
             input->format = e->features[i].format;
     }
+}
+
+double encoder_decode(const encoded_feature *feature, float encoded)
+{
+    double value = (encoded + feature->offset) / feature->factor;
+    double noise = fmax(fabs(encoded / feature->factor) * FLT_EPSILON, fabs(value) * 1e-14);
+    double places = -ceil(log10(noise));
+    if (!(fabs(places) <= 22)) /* Beyond that, a power of ten is not exact. */
+        return value;
+    double power = pow(10, fabs(places));
+    return places > 0 ? round(value * power) / power : round(value / power) * power;
 }
 
 /* These two give whether there was a gap. */
@@ -151,7 +163,7 @@ static void warn_of_gap(const feature_input *input, size_t row, arena *a, column
     column_push_text(a, sentences, span_of(sentence));
 }
 
-void encoder_add_warnings(const encoder *e, const encoded_rows *rows, table *answers)
+void encoder_add_warnings(const encoder *e, const encoded_rows *rows, const char *note, table *answers)
 {
     arena *a = answers->arena;
     column *warnings = table_add(answers, "warnings", COLUMN_LIST);
@@ -159,7 +171,9 @@ void encoder_add_warnings(const encoder *e, const encoded_rows *rows, table *ans
     size_t *ends = arena_zeroed(a, answers->rows + 1, sizeof *ends);
     if (arena_failed(a))
         return;
-    for (size_t row = 0; rows->has_gaps && row < answers->rows; row++) {
+    for (size_t row = 0; (rows->has_gaps || note) && row < answers->rows; row++) {
+        if (note)
+            column_push_text(a, sentences, span_of(note));
         for (size_t i = 0; i < e->feature_count; i++)
             warn_of_gap(&rows->inputs[i], row, a, sentences);
         ends[row + 1] = sentences->rows;

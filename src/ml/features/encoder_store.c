@@ -88,6 +88,9 @@ static err_code open_feature(const stored_encoder *stored, size_t i, arena *a, e
     if (!column_format_unpack((uint64_t)stored->formats->integers[i], &out->format))
         return artifact_damaged(features_table, err);
     if (out->type == COLUMN_TEXT) {
+        out->level_names = stored->levels->children[0];
+        out->first_level = first_level;
+        out->level_count = level_count;
         out->levels = level_matcher_new(a, stored->levels->children[0], first_level, level_count);
         if (!out->levels)
             return err_nomem(err);

@@ -113,9 +113,11 @@ static err_code predict_from_lines(const segments_model *model, const table *lin
     return ERR_OK;
 }
 
-err_code segments_predict(const void *state, const table *rows, team *t, table *answers, err_info *err)
+err_code segments_predict(const void *state, const ml_question *question, table *answers, err_info *err)
 {
     const segments_model *model = state;
+    const table *rows = question->rows;
+    team *t = question->team;
     if (model->orders && !table_find(rows, "recency_days"))
         return predict_from_lines(model, rows, t, answers, err);
 
@@ -124,6 +126,6 @@ err_code segments_predict(const void *state, const table *rows, team *t, table *
         table_share(answers, "id", ids);
     encoded_rows encoded;
     TRY(assign(model, rows, t, answers, &encoded, err));
-    encoder_add_warnings(&model->encoder, &encoded, answers);
+    encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
     return ERR_OK;
 }

@@ -34,7 +34,7 @@ typedef struct {
 } segments_model;
 
 MUST_CHECK err_code segments_open(ml_opening *opening, err_info *err);
-MUST_CHECK err_code segments_predict(const void *state, const table *rows, team *t, table *answers,
+MUST_CHECK err_code segments_predict(const void *state, const ml_question *question, table *answers,
                                      err_info *err);
 
 /* views.c */

@@ -1,6 +1,7 @@
 #include "server/routes/request.h"
 
 #include "base/text.h"
+#include "server/routes/reply.h"
 
 enum { LONGEST_IDEMPOTENCY_KEY = 255 };
 
@@ -42,6 +43,28 @@ err_code request_rows(const http_call *call, read_request *out, err_info *err)
     TRY(check_content_encoding(call, err));
     *out = (read_request){.body = &call->body, .content_type = http_header(call, "Content-Type")};
     return read_options_parse(call->options, call->option_count, call->arena, &out->options, err);
+}
+
+static bool is_server_option(const char *name)
+{
+    static const char *const names[] = {TABLE_OPTION_NAMES, READ_OPTION_NAMES};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strncmp(name, names[i], strcspn(names[i], "*")) == 0)
+            return true;
+    return false;
+}
+
+err_code request_model_options(const http_call *call, const name_value **out, size_t *count, err_info *err)
+{
+    name_value *options = arena_array(call->arena, call->option_count, sizeof *options);
+    if (!options)
+        return err_nomem(err);
+    *out = options;
+    *count = 0;
+    for (size_t i = 0; i < call->option_count; i++)
+        if (!is_server_option(call->options[i].name))
+            options[(*count)++] = call->options[i];
+    return ERR_OK;
 }
 
 err_code request_idempotency_key(const http_call *call, const char **out, err_info *err)

@@ -8,7 +8,8 @@ static const char *const no_options[] = {NULL};
 static const char *const wait_options[] = {"wait", NULL};
 static const char *const upload_options[] = {READ_OPTION_NAMES, "type.*", NULL};
 static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, "type.*", NULL};
-static const char *const predict_options[] = {"format", "raw", READ_OPTION_NAMES, NULL};
+static const char *const predict_options[] = {"format",          "raw", "alert_rate", "explain",
+                                              READ_OPTION_NAMES, NULL};
 static const char *const table_options[] = {TABLE_OPTION_NAMES, NULL};
 static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", NULL};
 

@@ -78,7 +78,9 @@ err_code predict(http_call *call, err_info *err)
     TRY(read_rows(call, request, served->model, t, &rows, err));
     if (call->is_inline && (double)rows->rows * ml_model_row_cost(served->model) > INLINE_NANOSECONDS)
         return http_defer(call);
-    TRY(ml_predict(served->model, rows, t, call->arena, &answers, err));
+    ml_question question = {.rows = rows, .team = t};
+    TRY(request_model_options(call, &question.options, &question.option_count, err));
+    TRY(ml_predict(served->model, &question, call->arena, &answers, err));
     return reply_predictions(call, served, answers, options, err);
 }
 

@@ -16,24 +16,9 @@ static size_t count_option(const http_call *call, const char *name, size_t fallb
     return is_count ? size_min((size_t)value, GREATEST_DEPTH) : fallback;
 }
 
-static bool is_table_option(const char *name)
-{
-    static const char *const names[] = {TABLE_OPTION_NAMES};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strncmp(name, names[i], strcspn(names[i], "*")) == 0)
-            return true;
-    return false;
-}
-
 static err_code reply_view(http_call *call, ml_view_request request, err_info *err)
 {
-    name_value *options = arena_array(call->arena, call->option_count, sizeof *options);
-    if (!options)
-        return err_nomem(err);
-    for (size_t i = 0; i < call->option_count; i++)
-        if (!is_table_option(call->options[i].name))
-            options[request.option_count++] = call->options[i];
-    request.options = options;
+    TRY(request_model_options(call, &request.options, &request.option_count, err));
     size_t reach = count_option(call, "offset", 0) + count_option(call, "limit", RANKING_LIMIT);
     request.depth = size_min(size_max(reach, LEAST_DEPTH), GREATEST_DEPTH);
 

@@ -1,0 +1,10 @@
+#ifndef BASE_SORT_H
+#define BASE_SORT_H
+
+#include "base/arena.h"
+
+/* The positions of `keys`, from the lowest key up; equal keys keep their order. There is no NaN among them.
+ * A radix sort, linear in the count. NULL when out of memory. */
+MUST_CHECK uint32_t *sort_order(const float *keys, size_t count, arena *a);
+
+#endif
