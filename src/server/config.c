@@ -12,10 +12,13 @@ enum { MAX_SECONDS = 7 * 86400 };
 
 #define KEY_VARIABLE "KINDRED_API_KEY"
 
-typedef enum { KIND_TEXT, KIND_COUNT, KIND_SECONDS, KIND_SIZE } setting_kind;
+typedef enum { KIND_TEXT, KIND_COUNT, KIND_SECONDS, KIND_SIZE, KIND_RANGES } setting_kind;
 
-static const char *const placeholders[] = {
-    [KIND_TEXT] = "TEXT", [KIND_COUNT] = "N", [KIND_SECONDS] = "SECONDS", [KIND_SIZE] = "SIZE"};
+static const char *const placeholders[] = {[KIND_TEXT] = "TEXT",
+                                           [KIND_COUNT] = "N",
+                                           [KIND_SECONDS] = "SECONDS",
+                                           [KIND_SIZE] = "SIZE",
+                                           [KIND_RANGES] = "CIDR"};
 
 typedef struct {
     const char *flag; /* Its twin in the environment is spelled from it. */
@@ -40,6 +43,8 @@ static const setting settings[] = {
      .help = "Memory to use (default: 75% of the container's or machine's)"},
     {"--simd", FIELD(simd), KIND_TEXT, .choices = instruction_sets,
      .help = "Instruction set: base, avx2 or avx512 (default: the best)"},
+    {"--webhook-allow", FIELD(webhook_allow), KIND_RANGES,
+     .help = "Private addresses that webhooks may reach; may be repeated"},
     {"--max-upload-size", FIELD(max_upload_size), KIND_SIZE, "8G", .help = "Largest upload"},
     {"--max-rows", FIELD(max_rows), KIND_COUNT, "100000000", .most = INT32_MAX,
      .help = "Most rows in an upload"},
@@ -118,6 +123,22 @@ static err_code parse_text(const setting *s, const char *text, const char *sourc
     return err_unknown(err, source, kind, text, s->choices, count);
 }
 
+/* Adds the ranges of a list with commas. */
+static err_code parse_ranges(const char *text, const char *source, ip_ranges *out, err_info *err)
+{
+    static const char separators[] = ", ";
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+        span range = {text, strcspn(text, separators)};
+        if (out->count == MAX_IP_RANGES)
+            return err_field(err, source, "%s can have at most %d ranges.", source, MAX_IP_RANGES);
+        if (!ip_range_parse(range, &out->items[out->count++]))
+            return err_field(err, source, "%s must be a range such as 10.0.0.0/8 or fd00::/8, not '%.*s'.",
+                             source, QUOTED(range));
+        text += range.size;
+    }
+    return ERR_OK;
+}
+
 /* `source` is the flag or the variable that `text` came from. */
 static err_code assign(const setting *s, const char *text, const char *source, config *out, err_info *err)
 {
@@ -126,6 +147,8 @@ static err_code assign(const setting *s, const char *text, const char *source, c
         return parse_text(s, text, source, field, err);
     if (s->kind == KIND_SIZE)
         return parse_size(text, source, field, err);
+    if (s->kind == KIND_RANGES)
+        return parse_ranges(text, source, field, err);
     return parse_count(s, text, source, field, err);
 }
 
@@ -190,6 +213,7 @@ static err_code refuse_flag(const char *flag, err_info *err)
 /* Takes both "--flag value" and "--flag=value". */
 static err_code read_flags(int argc, char **argv, config *out, err_info *err)
 {
+    bool seen[COUNT_OF(settings)] = {0};
     for (int i = 0; i < argc; i++) {
         const char *equals = strchrnul(argv[i], '=');
         char flag[NAME_MAX_SIZE];
@@ -205,6 +229,10 @@ static err_code read_flags(int argc, char **argv, config *out, err_info *err)
             text = argv[++i];
         if (!*text)
             return err_field(err, flag, "%s needs a value.", flag);
+        /* Repeated flags add up, but replace what the variable gave. */
+        if (s->kind == KIND_RANGES && !seen[s - settings])
+            memset((char *)out + s->offset, 0, sizeof(ip_ranges));
+        seen[s - settings] = true;
         TRY(assign(s, text, flag, out, err));
     }
     return ERR_OK;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "server/ip.h"
 
 /* Strings point into argv or the environment. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     const char *simd;    /* NULL for the best. */
     size_t threads;
     size_t memory_limit;
+    ip_ranges webhook_allow; /* Where webhooks may go besides public addresses. */
 
     size_t max_upload_size, max_rows, max_columns, max_cell_size;
     size_t max_predict_size, max_predict_rows, max_spec_size;

@@ -12,6 +12,7 @@ enum { APPEND_TURNS = 64 };
 
 typedef struct model_cache model_cache;
 typedef struct runner runner;
+typedef struct sender sender;
 
 /* Told, from any thread, that a job has ended; or with a NULL id that several may have. */
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     store *store;
     model_cache *models;
     runner *runner;
+    sender *sender;
     pthread_mutex_t append_turns[APPEND_TURNS]; /* A dataset has the one that its name hashes to. */
 } app;
 
