@@ -1,5 +1,6 @@
 #include "ml/algorithm.h"
 
+#include "ml/anomaly/algorithms.h"
 #include "ml/baskets/algorithm.h"
 #include "ml/cluster/algorithms.h"
 #include "ml/segments/segments.h"
@@ -8,6 +9,9 @@ const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
     &segments_algorithm,
     &basket_rules_algorithm,
+    &lof_algorithm,
+    &knn_distance_algorithm,
+    &cluster_distance_algorithm,
     NULL,
 };
 

@@ -91,7 +91,8 @@ START_TEST(predicting_the_training_rows_repeats_the_fit)
     const table *data = sample(3000);
     trained m = fit_with(_i, data, 2);
     const table *rows = artifact_find(&m.artifact, "rows");
-    if (!rows || !ml_registry[_i]->predict)
+    /* A detector scores a training row without itself, and takes a predicted one as new. */
+    if (!rows || !ml_registry[_i]->predict || table_find(rows, "is_anomaly"))
         return;
     const table *answers = predictions(m, data);
     table *repeated = table_new(test_arena, rows->rows);

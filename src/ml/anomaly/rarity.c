@@ -8,15 +8,15 @@ enum { ROWS_PER_SLICE = 16384 };
 static const char counts_table[] = "_level_counts", scores_table[] = "_plain_scores";
 
 /* A new row is one more of its level, which `joining` adds; a training row is counted already. */
-static double *level_factors(const int64_t *counts, size_t levels, int64_t joining, arena *a)
+static double *level_factors(const int64_t *counts, size_t count, int64_t joining, arena *a)
 {
-    double *factors = arena_array(a, levels + 1, sizeof *factors);
+    double *factors = arena_array(a, count + 1, sizeof *factors);
     double total = 0, as_rare = 0;
-    for (size_t level = 0; level < levels; level++)
+    for (size_t level = 0; level < count; level++)
         total += (double)counts[level];
-    for (size_t level = levels + 1, next = levels; factors && level-- > 0;) {
-        double count = (level < levels ? (double)counts[level] : 0) + (double)joining;
-        while (next > 0 && (double)counts[next - 1] <= count)
+    for (size_t level = count + 1, next = count; factors && level-- > 0;) {
+        double size = (level < count ? (double)counts[level] : 0) + (double)joining;
+        while (next > 0 && (double)counts[next - 1] <= size)
             as_rare += (double)counts[--next];
         factors[level] = fmax(0, fmin(1, as_rare / total / RARE_SHARE));
     }
@@ -27,9 +27,9 @@ static err_code work_out_factors(const column *counts, int64_t joining, arena *a
 {
     *out = (rarity){counts, arena_zeroed(a, counts->rows, sizeof(double *)), counts->rows, {0}};
     for (size_t i = 0; out->factors && i < counts->rows; i++) {
-        size_t first = counts->offsets[i], levels = counts->offsets[i + 1] - first;
-        if (levels > 0)
-            out->factors[i] = level_factors(counts->children[0]->integers + first, levels, joining, a);
+        size_t first = counts->offsets[i], count = counts->offsets[i + 1] - first;
+        if (count > 0)
+            out->factors[i] = level_factors(counts->children[0]->integers + first, count, joining, a);
     }
     return arena_status(a, err);
 }
