@@ -113,3 +113,49 @@ CREATE TABLE model_versions (
     report          TEXT NOT NULL,
     UNIQUE (model, version)
 );
+
+-- `events` and `models` are JSON, as the user gave them. `pending` and `dropped` count deliveries.
+CREATE TABLE webhooks (
+    id         TEXT PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    pending    INTEGER NOT NULL DEFAULT 0,
+    dropped    INTEGER NOT NULL DEFAULT 0,
+    warned_at  INTEGER NOT NULL DEFAULT 0, -- When the log last told of dropped deliveries.
+    secret     TEXT NOT NULL,
+    url        TEXT NOT NULL,
+    events     TEXT NOT NULL,
+    models     TEXT
+);
+
+-- Who wants what. An empty model stands for all.
+CREATE TABLE subscriptions (
+    event   TEXT NOT NULL,
+    model   TEXT NOT NULL,
+    webhook TEXT NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    PRIMARY KEY (event, model, webhook)
+);
+
+-- The outbox and its log. While an attempt is under way, due_at is the end of its lease.
+CREATE TABLE deliveries (
+    ordinal     INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    webhook     TEXT NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    event       TEXT NOT NULL,
+    model       TEXT NOT NULL,
+    status      TEXT NOT NULL CHECK (status IN ('pending', 'delivered', 'failed', 'dropped')),
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    leased      INTEGER NOT NULL DEFAULT 0,
+    created_at  INTEGER NOT NULL,
+    due_at      INTEGER,
+    finished_at INTEGER,
+    http_status INTEGER,
+    error       TEXT
+);
+CREATE INDEX deliveries_by_webhook ON deliveries (webhook, finished_at, ordinal);
+CREATE INDEX deliveries_due ON deliveries (webhook, due_at, ordinal) WHERE due_at IS NOT NULL;
+
+-- Only a pending delivery has one. It stands apart so that counting an attempt does not rewrite it.
+CREATE TABLE delivery_bodies (
+    delivery INTEGER PRIMARY KEY REFERENCES deliveries (ordinal) ON DELETE CASCADE,
+    body     BLOB NOT NULL
+);

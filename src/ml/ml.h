@@ -103,6 +103,11 @@ MUST_CHECK err_code ml_model_find(const ml_model *model, const char *name, span 
 /* One more than the highest number of its clusters or segments; 0 if it has none. */
 size_t ml_model_unused_number(const ml_model *model);
 
+/* The ids that both versions have, in different segments: `id`, `segment`, `name`, `previous_segment` and
+ * `previous_name`. No rows unless the rows of both have ids and names. The table borrows from the models. */
+MUST_CHECK err_code ml_model_changes(const ml_model *before, const ml_model *after, team *t, arena *a,
+                                     table **out, err_info *err);
+
 /* Checks that the row `id` of the table `table_name` is a cluster or segment that may be called `name`,
  * which is valid UTF-8. `out` has the name without outer spaces. */
 MUST_CHECK err_code ml_model_check_name(const ml_model *model, const char *table_name, span id, span name,

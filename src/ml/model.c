@@ -171,6 +171,12 @@ size_t ml_model_unused_number(const ml_model *model)
     return unused;
 }
 
+err_code ml_model_changes(const ml_model *before, const ml_model *after, team *t, arena *a, table **out,
+                          err_info *err)
+{
+    return lineage_changes(&before->lineage, &after->lineage, t, a, out, err);
+}
+
 err_code ml_model_check_name(const ml_model *model, const char *table_name, span id, span name, arena *a,
                              ml_given_name *out, err_info *err)
 {

@@ -31,6 +31,13 @@ struct store {
 /* Gives the first of `count` numbers that have never been given before. */
 MUST_CHECK err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *err);
 
+/* A name for users to know something by, which cannot be guessed. */
+enum { PUBLIC_ID_BYTES = 12 };
+typedef struct {
+    char text[2 * PUBLIC_ID_BYTES + 1];
+} public_id;
+public_id store_new_public_id(void);
+
 /* The refusal of an Idempotency-Key that came before with another request. */
 err_code store_key_reused(const char *key, err_info *err);
 
@@ -91,8 +98,17 @@ MUST_CHECK err_code datasets_drop_unused(transaction *tx, err_info *err);
 /* ERR_CONFLICT if this version has been dropped. */
 MUST_CHECK err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err);
 
+/* outbox.c */
+
+/* Runs the announcer, if there is one, once the transaction has made the change. */
+MUST_CHECK err_code outbox_announce(transaction *tx, const announcer *events, store_change change,
+                                    err_info *err);
+MUST_CHECK err_code outbox_end_leases(transaction *tx, err_info *err);
+
 /* jobs.c */
 
+MUST_CHECK err_code job_reread(transaction *tx, const job_record *job, arena *a, job_record *out,
+                               err_info *err);
 MUST_CHECK err_code jobs_requeue_running(transaction *tx, err_info *err);
 MUST_CHECK err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err);
 

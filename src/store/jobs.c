@@ -1,17 +1,14 @@
 /* The job queue. */
-#include <sodium.h>
-
 #include "base/instant.h"
 #include "store/internal.h"
 
 #define JOB_COLUMNS                                                                                    \
     "id, status, model, dataset, algorithm, spec, promote, dataset_bundle, dataset_version, attempt, " \
     "model_version, error, created_at, started_at, finished_at"
+#define SELECT_JOB_BY_ID "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1"
 
 /* Fences off the writes of an attempt that has lost its job. $1 is the id and $2 the attempt. */
 #define HELD_BY_ATTEMPT "id = $1 AND attempt = $2 AND status = 'running'"
-
-enum { ID_BYTES = 12 };
 
 static const char *const STATUS_NAMES[] = {
     [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running",   [JOB_SUCCEEDED] = "succeeded",
@@ -108,11 +105,7 @@ static err_code check_queue_has_room(transaction *tx, size_t max_queued, err_inf
 static err_code insert_job(transaction *tx, const job_request *request, arena *a, job_record *out,
                            err_info *err)
 {
-    unsigned char random[ID_BYTES];
-    char id[2 * ID_BYTES + 1];
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(id, sizeof id, random, sizeof random);
-
+    public_id id = store_new_public_id();
     int64_t ordinal;
     TRY(store_new_ids(tx, 1, &ordinal, err));
     const dataset_record *dataset = request->dataset;
@@ -121,7 +114,7 @@ static err_code insert_job(transaction *tx, const job_request *request, arena *a
         "INSERT INTO jobs (status, ordinal, id, model, algorithm, spec, promote, dataset, "
         "dataset_version, dataset_bundle, idempotency_key, fingerprint, created_at) "
         "VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING " JOB_COLUMNS,
-        ARGS(db_integer(ordinal), db_text(id), db_text(request->model), db_text(request->algorithm),
+        ARGS(db_integer(ordinal), db_text(id.text), db_text(request->model), db_text(request->algorithm),
              db_text(request->spec), db_integer(request->promote), db_text(dataset->name),
              db_integer(dataset->version), db_integer(dataset->id), db_text(request->idempotency_key),
              db_text(request->fingerprint), db_integer(instant_now())),
@@ -149,11 +142,15 @@ err_code store_job_submit(store *s, const job_request *request, arena *a, job_re
 
 err_code store_job_get(store *s, const char *id, arena *a, job_record *out, err_info *err)
 {
-    const char *sql = "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1";
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
-    TRY(db_end(tx, one_job(tx, sql, ARGS(db_text(id)), a, out, err), err));
+    TRY(db_end(tx, one_job(tx, SELECT_JOB_BY_ID, ARGS(db_text(id)), a, out, err), err));
     return out->id ? ERR_OK : no_such_job(id, err);
+}
+
+err_code job_reread(transaction *tx, const job_record *job, arena *a, job_record *out, err_info *err)
+{
+    return one_job(tx, SELECT_JOB_BY_ID, ARGS(db_text(job->id)), a, out, err);
 }
 
 err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err_info *err)
@@ -197,19 +194,27 @@ err_code store_job_release(store *s, const job_record *job, err_info *err)
     return db_end(tx, db_run(tx, sql, ARGS(db_text(job->id), db_integer(job->attempt)), err), err);
 }
 
-static err_code fail(transaction *tx, const job_record *job, const char *problem, err_info *err)
+static err_code fail(transaction *tx, const job_record *job, const char *problem, const announcer *events,
+                     err_info *err)
 {
-    TRY(db_run(tx, "UPDATE jobs SET status = 'failed', error = $3, finished_at = $4 WHERE " HELD_BY_ATTEMPT,
-               ARGS(db_text(job->id), db_integer(job->attempt), db_text(problem), db_integer(instant_now())),
-               err));
+    int64_t held;
+    TRY(db_number(
+        tx,
+        "UPDATE jobs SET status = 'failed', error = $3, finished_at = $4 "
+        "WHERE " HELD_BY_ATTEMPT " RETURNING 1",
+        ARGS(db_text(job->id), db_integer(job->attempt), db_text(problem), db_integer(instant_now())), &held,
+        err));
+    if (held)
+        TRY(outbox_announce(tx, events, (store_change){.job = job}, err));
     return datasets_drop_unused(tx, err);
 }
 
-err_code store_job_fail(store *s, const job_record *job, const char *problem, err_info *err)
+err_code store_job_fail(store *s, const job_record *job, const char *problem, const announcer *events,
+                        err_info *err)
 {
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, fail(tx, job, problem, err), err);
+    return db_end(tx, fail(tx, job, problem, events, err), err);
 }
 
 err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bool *goes_live, err_info *err)

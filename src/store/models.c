@@ -67,10 +67,16 @@ static err_code check_version(transaction *tx, const char *name, int64_t version
     return exists ? ERR_OK : no_such_version(tx, name, version, err);
 }
 
-static err_code make_live(transaction *tx, const char *name, int64_t version, err_info *err)
+/* `replaced` is as in store_change. */
+static err_code make_live(transaction *tx, const char *name, int64_t version, int64_t *replaced,
+                          err_info *err)
 {
-    return db_run(tx, "UPDATE models SET live_version = $2 WHERE name = $1",
-                  ARGS(db_text(name), db_integer(version)), err);
+    const db_value *args = ARGS(db_text(name), db_integer(version));
+    TRY(db_number(tx,
+                  "SELECT bundle FROM models JOIN model_versions ON model = name "
+                  "WHERE name = $1 AND version = live_version AND version <> $2",
+                  args, replaced, err));
+    return db_run(tx, "UPDATE models SET live_version = $2 WHERE name = $1", args, err);
 }
 
 static err_code select_version(transaction *tx, const char *name, int64_t version, arena *a,
@@ -88,7 +94,8 @@ static err_code select_version(transaction *tx, const char *name, int64_t versio
 }
 
 static err_code publish(transaction *tx, const job_record *job, int64_t bundle, const char *report,
-                        int64_t unused_number, arena *a, model_record *out, err_info *err)
+                        int64_t unused_number, const announcer *events, arena *a, model_record *out,
+                        err_info *err)
 {
     int64_t version;
     bool goes_live;
@@ -108,19 +115,22 @@ static err_code publish(transaction *tx, const job_record *job, int64_t bundle, 
                     db_text(job->dataset), db_integer(job->dataset_version), db_integer(instant_now()),
                     db_text(job->spec), db_text(report)),
                err));
+    store_change change = {.job = job, .version = version};
     if (goes_live)
-        TRY(make_live(tx, job->model, version, err));
+        TRY(make_live(tx, job->model, version, &change.replaced, err));
+    TRY(outbox_announce(tx, events, change, err));
     return select_version(tx, job->model, version, a, out, err);
 }
 
 err_code store_model_publish(store *s, const job_record *job, store_stage *stage, const char *report,
-                             int64_t unused_number, arena *a, model_record *out, err_info *err)
+                             int64_t unused_number, const announcer *events, arena *a, model_record *out,
+                             err_info *err)
 {
     int64_t bundle;
     TRY(store_stage_finish(stage, &bundle, err));
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, publish(tx, job, bundle, report, unused_number, a, out, err), err);
+    return db_end(tx, publish(tx, job, bundle, report, unused_number, events, a, out, err), err);
 }
 
 err_code store_model_get(store *s, const char *name, int64_t version, arena *a, model_record *out,
@@ -149,18 +159,22 @@ err_code store_model_list(store *s, const char *name, arena *a, model_record **o
     return ERR_OK;
 }
 
-static err_code promote(transaction *tx, const char *name, int64_t version, err_info *err)
+static err_code promote(transaction *tx, const char *name, int64_t version, const announcer *events,
+                        err_info *err)
 {
     TRY(check_version(tx, name, version, err));
     TRY(jobs_overrule(tx, name, err));
-    return make_live(tx, name, version, err);
+    store_change change = {.version = version};
+    TRY(make_live(tx, name, version, &change.replaced, err));
+    return outbox_announce(tx, events, change, err);
 }
 
-err_code store_model_promote(store *s, const char *name, int64_t version, err_info *err)
+err_code store_model_promote(store *s, const char *name, int64_t version, const announcer *events,
+                             err_info *err)
 {
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, promote(tx, name, version, err), err);
+    return db_end(tx, promote(tx, name, version, events, err), err);
 }
 
 /* Drops the versions from `first` to `last`, and with the last of its versions the model. */

@@ -7,6 +7,7 @@
 static err_code recover(transaction *tx, err_info *err)
 {
     TRY(migrations_apply(tx, err));
+    TRY(outbox_end_leases(tx, err));
     return jobs_requeue_running(tx, err);
 }
 
@@ -49,6 +50,15 @@ err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *
 {
     return db_number(tx, "UPDATE counter SET next_id = next_id + $1 RETURNING next_id - $1",
                      ARGS(db_integer((int64_t)count)), first, err);
+}
+
+public_id store_new_public_id(void)
+{
+    unsigned char random[PUBLIC_ID_BYTES];
+    public_id id;
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(id.text, sizeof id.text, random, sizeof random);
+    return id;
 }
 
 err_code store_key_reused(const char *key, err_info *err)

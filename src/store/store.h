@@ -135,6 +135,22 @@ typedef struct {
     size_t max_queued;           /* Past it, ERR_UNAVAILABLE that names "--max-queued-jobs". */
 } job_request;
 
+/* What a commit has done, for webhooks to hear of. */
+typedef struct {
+    const job_record *job; /* The job that it ended, as it is now; or NULL. */
+    int64_t version;       /* The version that it published or promoted; or 0. */
+    int64_t replaced;      /* The bundle of the version that was live until then; 0 if none gave way. */
+} store_change;
+
+/* Adds a change's events to the commit that makes it (see webhooks.h); its failure undoes the change.
+ * `write` must not call the store but through the writer. Calls that take an announcer accept NULL. */
+typedef struct event_writer event_writer;
+typedef struct {
+    err_code (*write)(void *context, const store_change *change, event_writer *w, err_info *err);
+    void *context;
+    size_t max_backlog;
+} announcer;
+
 /* Queues a job, or gives the one that the key made before. ERR_CONFLICT if the dataset's version is gone. */
 MUST_CHECK err_code store_job_submit(store *s, const job_request *request, arena *a, job_record *out,
                                      err_info *err);
@@ -156,7 +172,8 @@ MUST_CHECK err_code store_job_claim(store *s, arena *a, job_record *out, err_inf
 MUST_CHECK err_code store_job_release(store *s, const job_record *job, err_info *err);
 
 /* Does nothing if the job has ended meanwhile. */
-MUST_CHECK err_code store_job_fail(store *s, const job_record *job, const char *problem, err_info *err);
+MUST_CHECK err_code store_job_fail(store *s, const job_record *job, const char *problem,
+                                   const announcer *events, err_info *err);
 
 /* Ends a queued or running job as canceled, so that it can no longer publish. Canceling twice is fine;
  * a job that has succeeded or failed is ERR_CONFLICT. */
@@ -181,8 +198,8 @@ typedef struct {
  * no longer holds the job. A model's version numbers are not reused while the model exists.
  * `unused_number` is above the numbers of this version's clusters. */
 MUST_CHECK err_code store_model_publish(store *s, const job_record *job, store_stage *stage,
-                                        const char *report, int64_t unused_number, arena *a,
-                                        model_record *out, err_info *err);
+                                        const char *report, int64_t unused_number, const announcer *events,
+                                        arena *a, model_record *out, err_info *err);
 
 /* Version 0 means the live one. */
 MUST_CHECK err_code store_model_get(store *s, const char *name, int64_t version, arena *a, model_record *out,
@@ -192,7 +209,8 @@ MUST_CHECK err_code store_model_get(store *s, const char *name, int64_t version,
  * if none is live), by name. */
 MUST_CHECK err_code store_model_list(store *s, const char *name, arena *a, model_record **out, size_t *count,
                                      err_info *err);
-MUST_CHECK err_code store_model_promote(store *s, const char *name, int64_t version, err_info *err);
+MUST_CHECK err_code store_model_promote(store *s, const char *name, int64_t version, const announcer *events,
+                                        err_info *err);
 
 typedef struct {
     int64_t number;

@@ -154,7 +154,7 @@ START_TEST(a_job_keeps_its_version_until_it_ends)
     if (_i == 0)
         stored_publish(s, &job);
     else if (_i == 1)
-        assert_ok(store_job_fail(s, &job, "{}", &test_error));
+        assert_ok(store_job_fail(s, &job, "{}", NULL, &test_error));
     else if (_i == 2)
         assert_ok(store_job_cancel(s, job.id, &test_error));
     else

@@ -93,10 +93,10 @@ START_TEST(a_version_goes_live_when_asked)
     ck_assert(!train(s, "m", false).live);
     ck_assert_int_eq(get(s, "m", 0).version, 2);
 
-    assert_ok(store_model_promote(s, "m", 1, &test_error));
+    assert_ok(store_model_promote(s, "m", 1, NULL, &test_error));
     ck_assert(get(s, "m", 1).live && !get(s, "m", 2).live);
-    assert_fails(store_model_promote(s, "m", 4, &test_error), ERR_NOT_FOUND, "no version 4");
-    assert_fails(store_model_promote(s, "x", 1, &test_error), ERR_NOT_FOUND, "no model 'x'");
+    assert_fails(store_model_promote(s, "m", 4, NULL, &test_error), ERR_NOT_FOUND, "no version 4");
+    assert_fails(store_model_promote(s, "x", 1, NULL, &test_error), ERR_NOT_FOUND, "no model 'x'");
 }
 END_TEST
 
@@ -107,7 +107,7 @@ START_TEST(a_promotion_by_hand_overrules_earlier_jobs_only)
     dataset_record dataset = stored_dataset(s, "shop", 0, 10);
     stored_submit(s, "m", &dataset);
     stored_submit(s, "other", &dataset);
-    assert_ok(store_model_promote(s, "m", 1, &test_error));
+    assert_ok(store_model_promote(s, "m", 1, NULL, &test_error));
     stored_submit(s, "m", &dataset);
 
     const bool goes_live[] = {false, true, true};

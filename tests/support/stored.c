@@ -148,7 +148,7 @@ err_code publish_sample(store *s, const job_record *job, int64_t seed, size_t ro
     store_stage *stage;
     TRY(store_stage_new(s, a, &stage, err));
     TRY(store_stage_table(stage, "rows", t, NULL, err));
-    return store_model_publish(s, job, stage, "{\"inertia\":2}", 0, a, out, err);
+    return store_model_publish(s, job, stage, "{\"inertia\":2}", 0, NULL, a, out, err);
 }
 
 dataset_record stored_dataset(store *s, const char *name, int64_t seed, size_t rows)

@@ -20,6 +20,16 @@ static void find_old_rows(void *context, slice s)
         job->old_rows[row] = column_index_find(job->old_ids, column_spell(job->ids, row, scratch));
 }
 
+err_code moves_find_old_rows(const column *old_ids, const column *ids, team *t, arena *a, const size_t **out,
+                             err_info *err)
+{
+    id_search search = {column_index_new(a, old_ids), ids, arena_array(a, ids->rows, sizeof(size_t))};
+    if (!search.old_ids || !search.old_rows)
+        return err_nomem(err);
+    *out = search.old_rows;
+    return parallel_for(t, ids->rows, ROWS_PER_SLICE, find_old_rows, &search, err);
+}
+
 typedef struct {
     arena *arena;
     dictionary *seen;
@@ -48,15 +58,15 @@ err_code moves_trace(const generation *old, const generation *young, team *t, ar
                      move_list *out, err_info *err)
 {
     size_t rows = young->ids->rows;
-    id_search search = {column_index_new(a, old->ids), young->ids, arena_array(a, rows, sizeof(size_t))};
     bool *stayed = arena_zeroed(a, old->ids->rows, sizeof *stayed);
     tally counts = {.arena = a, .seen = dictionary_new(a, 0)};
-    if (!search.old_ids || !search.old_rows || !stayed || !counts.seen)
+    if (!stayed || !counts.seen)
         return err_nomem(err);
-    TRY(parallel_for(t, rows, ROWS_PER_SLICE, find_old_rows, &search, err));
+    const size_t *old_rows;
+    TRY(moves_find_old_rows(old->ids, young->ids, t, a, &old_rows, err));
 
     for (size_t row = 0; row < rows; row++) {
-        size_t old_row = search.old_rows[row];
+        size_t old_row = old_rows[row];
         int64_t from = MISSING_INTEGER;
         if (old_row != NOT_FOUND) {
             from = old->row_numbers->integers[old_row];

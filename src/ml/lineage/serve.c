@@ -35,12 +35,17 @@ static uint32_t *add_names(const lineage *l, table *t)
     return codes;
 }
 
-static void name_rows(const lineage *l, const generation *g, ml_artifact *artifact, arena *a)
+static void name_rows(lineage *l, const generation *g, ml_artifact *artifact, arena *a)
 {
     table *rows = generation_edit(artifact, g->rows, a);
     uint32_t *codes = rows ? add_names(l, rows) : NULL;
     for (size_t row = 0; codes && row < rows->rows; row++)
         codes[row] = (uint32_t)generation_find(g, g->row_numbers->integers[row]);
+    if (codes && g->ids) {
+        l->row_ids = g->ids;
+        l->row_numbers = g->row_numbers;
+        l->row_names = table_find(rows, l->names->name);
+    }
 }
 
 err_code lineage_open(const ml_artifact *stored, const ml_algorithm *algorithm, arena *a, lineage *out,
@@ -48,7 +53,8 @@ err_code lineage_open(const ml_artifact *stored, const ml_algorithm *algorithm, 
 {
     generation g;
     TRY(generation_read(stored, algorithm, a, &g, err));
-    *out = (lineage){algorithm->grouping, g.numbers, current_names(stored, &g, a)};
+    *out = (lineage){
+        .grouping = algorithm->grouping, .numbers = g.numbers, .names = current_names(stored, &g, a)};
     ml_artifact *artifact = arena_copy(a, stored, 1, sizeof *artifact);
     table *groups = artifact ? generation_edit(artifact, g.groups, a) : NULL;
     column *group_names = out->names ? arena_copy(a, out->names, 1, sizeof *group_names) : NULL;

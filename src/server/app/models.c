@@ -155,7 +155,8 @@ err_code models_publish(app *service, const job_record *job, const ml_artifact *
 
     int64_t unused_number = (int64_t)ml_model_unused_number(served->model);
     model_cache_begin_change(service->models, job->model);
-    err_code code = store_model_publish(service->store, job, stage, draft.report, unused_number, a, out, err);
+    err_code code =
+        store_model_publish(service->store, job, stage, draft.report, unused_number, NULL, a, out, err);
     if (code == ERR_OK) {
         served->version = out->version;
         model_cache_add(service->models, served);
@@ -178,7 +179,7 @@ err_code models_promote(app *service, model_ref ref, arena *a, err_info *err)
     TRY(models_open(service, ref, a, &served, err));
 
     model_cache_begin_change(service->models, ref.name);
-    err_code code = store_model_promote(service->store, ref.name, ref.version, err);
+    err_code code = store_model_promote(service->store, ref.name, ref.version, NULL, err);
     model_cache_end_change(service->models);
     if (code == ERR_OK)
         log_change("model_promoted", ref);

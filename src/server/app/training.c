@@ -61,7 +61,7 @@ static err_code record_failure(const training *tr, const err_info *cause, err_in
     arena *a = arena_new();
     const json_t *problem = a ? json_in(a, problem_new(cause)) : NULL;
     const char *text = problem ? json_text(a, problem) : NULL;
-    err_code code = text ? store_job_fail(tr->service->store, tr->job, text, err) : err_nomem(err);
+    err_code code = text ? store_job_fail(tr->service->store, tr->job, text, NULL, err) : err_nomem(err);
     arena_free(a);
     return code;
 }
