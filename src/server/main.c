@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "ml/ml.h"
 #include "server/app/runner.h"
+#include "server/app/webhooks/sender.h"
 #include "server/routes/routes.h"
 
 /* After a signal, jobs get a while to finish and are then put back in the queue; calls get longer. */
@@ -57,6 +58,7 @@ static void wake_waiters(void *http, const char *job_id)
 static err_code listen_until_stopped(server *s, err_info *err)
 {
     const config *settings = s->service.config;
+    TRY(sender_start(s->service.sender, err));
     char *db_path = strdup(settings->db);
     if (!db_path)
         return err_nomem(err);

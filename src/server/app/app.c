@@ -4,6 +4,7 @@
 
 #include "server/app/model_cache.h"
 #include "server/app/runner.h"
+#include "server/app/webhooks/sender.h"
 
 enum { LONGEST_NAME = 64 };
 
@@ -15,7 +16,8 @@ err_code app_open(const config *settings, workers *pool, app *out, err_info *err
         pthread_mutex_init(&out->append_turns[i], NULL);
     out->models = model_cache_new(settings->memory_limit / 2);
     out->runner = runner_new(out);
-    if (out->models && out->runner)
+    out->sender = sender_new(out->store, &settings->webhook_allow);
+    if (out->models && out->runner && out->sender)
         return ERR_OK;
     app_close(out);
     return err_nomem(err);
@@ -23,6 +25,7 @@ err_code app_open(const config *settings, workers *pool, app *out, err_info *err
 
 void app_close(app *service)
 {
+    sender_free(service->sender);
     runner_free(service->runner);
     model_cache_free(service->models);
     store_close(service->store);
