@@ -12,6 +12,7 @@ const ml_algorithm *const ml_registry[] = {
     &lof_algorithm,
     &knn_distance_algorithm,
     &cluster_distance_algorithm,
+    &iforest_algorithm,
     NULL,
 };
 
