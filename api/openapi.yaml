@@ -18,6 +18,7 @@ tags:
   - {name: datasets, description: Uploaded tables.}
   - {name: jobs, description: Training runs.}
   - {name: models, description: Trained models and their versions.}
+  - {name: webhooks, description: Events that are sent to your servers.}
 
 paths:
   /healthz:
@@ -303,6 +304,10 @@ paths:
           in: query
           description: For a detector, the share of ordinary rows to flag, in place of the model's.
           schema: {type: number, minimum: 0, maximum: 1}
+        - name: notify
+          in: query
+          description: For a detector, whether the flagged rows go to webhooks as `anomaly.detected`.
+          schema: {type: boolean, default: false}
         - name: explain
           in: query
           description: For a detector, whether every row gets `reasons`, and not only the flagged ones.
@@ -425,6 +430,98 @@ paths:
                   description: The cart. An empty one gives what sells best.
       responses:
         "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/webhooks:
+    post:
+      operationId: createWebhook
+      tags: [webhooks]
+      summary: Have events sent to a URL
+      description: A private address is a 422 unless `--webhook-allow` names it.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url, events]
+              additionalProperties: false
+              properties:
+                url: {type: string, format: uri}
+                events: {type: array, minItems: 1, items: {$ref: "#/components/schemas/EventType"}}
+                models:
+                  type: [array, "null"]
+                  description: Only these models' events. They need not exist yet.
+                  minItems: 1
+                  maxItems: 1000
+                  items: {$ref: "#/components/schemas/Name"}
+      responses:
+        "201":
+          description: The webhook, with the secret that no later reply shows.
+          headers:
+            Location: {description: The webhook's path., schema: {type: string}}
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Webhook"
+                properties:
+                  secret: {type: string, description: The key of the signatures.}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listWebhooks
+      tags: [webhooks]
+      summary: List the webhooks, oldest first
+      parameters: *table_options
+      responses:
+        "200":
+          description: A table of webhooks.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties:
+                  rows: {items: {$ref: "#/components/schemas/Webhook"}}
+            application/x-ndjson: {}
+            text/csv: {}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/webhooks/{id}:
+    parameters: &webhook_id
+      - {name: id, in: path, required: true, description: The webhook's id., schema: {type: string}}
+    get:
+      operationId: getWebhook
+      tags: [webhooks]
+      summary: Get a webhook and the size of its backlog
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Webhook"}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteWebhook
+      tags: [webhooks]
+      summary: Delete a webhook, with its backlog and its log
+      responses:
+        "204": {description: It is deleted.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/webhooks/{id}/deliveries:
+    parameters: *webhook_id
+    get:
+      operationId: listDeliveries
+      tags: [webhooks]
+      summary: List the pending deliveries and the last 1,000 that ended, newest first
+      parameters: *table_options
+      responses:
+        "200":
+          description: A table of deliveries.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties:
+                  rows: {items: {$ref: "#/components/schemas/Delivery"}}
+            application/x-ndjson: {}
+            text/csv: {}
         default: {$ref: "#/components/responses/Problem"}
 
 components:
@@ -800,6 +897,30 @@ components:
         metrics: {type: object, description: They depend on the algorithm. One that is undefined is null.}
         warnings: {$ref: "#/components/schemas/Warnings"}
         tables: {type: array, items: {type: string}}
+    EventType: {type: string, enum: [job.succeeded, job.failed, customer.segment_changed, anomaly.detected]}
+    Webhook:
+      type: object
+      properties:
+        id: {type: string}
+        url: {type: string}
+        events: {type: array, items: {$ref: "#/components/schemas/EventType"}}
+        models: {type: [array, "null"], items: {$ref: "#/components/schemas/Name"}}
+        pending: {type: integer, description: The deliveries that wait or are under way.}
+        dropped: {type: integer, description: The deliveries that have given way to a full backlog.}
+        created_at: {type: string, format: date-time}
+    Delivery:
+      type: object
+      properties:
+        id: {type: string, description: The `webhook-id` header of each attempt.}
+        type: {$ref: "#/components/schemas/EventType"}
+        model: {$ref: "#/components/schemas/Name"}
+        status: {type: string, enum: [pending, delivered, failed, dropped]}
+        attempts: {type: integer}
+        http_status: {type: [integer, "null"], description: The answer to the latest attempt that ended.}
+        error: {type: [string, "null"]}
+        created_at: {type: string, format: date-time}
+        next_attempt_at: {type: [string, "null"], format: date-time}
+        finished_at: {type: [string, "null"], format: date-time}
     FromModel:
       type: object
       required: [model, version]

@@ -57,6 +57,8 @@ static const setting settings[] = {
     {"--max-running-jobs", FIELD(max_running_jobs), KIND_COUNT, "2", .most = MAX_THREADS / 2,
      .help = "Jobs that run at once"},
     {"--max-queued-jobs", FIELD(max_queued_jobs), KIND_COUNT, "10000", .help = "Most jobs that wait to run"},
+    {"--max-webhook-backlog", FIELD(max_webhook_backlog), KIND_COUNT, "10000",
+     .help = "Most events that wait for one webhook"},
     {"--max-features", FIELD(max_features), KIND_COUNT, "10000", .help = "Most features after encoding"},
     {"--max-k", FIELD(max_k), KIND_COUNT, "4096", .help = "Most clusters in a model"},
     {"--max-rules", FIELD(max_rules), KIND_COUNT, "1000000", .help = "Most basket rules in a model"},

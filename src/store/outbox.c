@@ -63,6 +63,11 @@ static err_code drop_oldest(transaction *tx, const char *webhook, err_info *err)
 
 /* Adding. */
 
+arena *event_arena(event_writer *w)
+{
+    return w->arena;
+}
+
 err_code event_is_wanted(event_writer *w, event_topic topic, bool *out, err_info *err)
 {
     int64_t any;

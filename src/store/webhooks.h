@@ -35,6 +35,9 @@ typedef struct {
 MUST_CHECK err_code store_event_is_wanted(store *s, event_topic topic, bool *out, err_info *err);
 MUST_CHECK err_code event_is_wanted(event_writer *w, event_topic topic, bool *out, err_info *err);
 
+/* Scratch space that lasts until `write` returns. */
+arena *event_arena(event_writer *w);
+
 /* Adds a delivery for each webhook that wants it. Past `max_backlog`, a webhook's oldest are dropped. */
 MUST_CHECK err_code event_add(event_writer *w, event_topic topic, span body, err_info *err);
 

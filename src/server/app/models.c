@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "server/app/runner.h"
+#include "server/app/webhooks/events.h"
+#include "server/app/webhooks/sender.h"
 
 err_code models_parse_ref(const char *text, arena *a, model_ref *out, err_info *err)
 {
@@ -142,27 +144,93 @@ static err_code stage_artifact(app *service, const ml_artifact *artifact, team *
     return store_stage_finish(*stage, bundle, err);
 }
 
+/* Readies the news that `next` goes live, unless no webhook wants to know who changes segment by that. */
+static err_code compare_with_live(model_news *news, const served_model *next, team *t, arena *a,
+                                  err_info *err)
+{
+    bool wanted;
+    TRY(events_wanted(news->service, EVENT_SEGMENT_CHANGED, news->model, &wanted, err));
+    if (!wanted)
+        return ERR_OK;
+    model_record record = {0};
+    const served_model *live;
+    err_code code = store_model_get(news->service->store, news->model, 0, a, &record, err);
+    if (code == ERR_OK)
+        code = models_open(news->service, (model_ref){news->model, record.version}, a, &live, err);
+    news->compared_with = code == ERR_OK ? live->bundle : record.bundle;
+
+    /* A damaged version says nothing of anyone, and must still be replaceable. */
+    if (code != ERR_OK)
+        return code == ERR_NOT_FOUND || code == ERR_CORRUPT ? ERR_OK : code;
+    table *changes;
+    TRY(ml_model_changes(live->model, next->model, t, a, &changes, err));
+    news->changes = changes;
+    return ERR_OK;
+}
+
+/* A commit that publishes or promotes `next`. */
+typedef struct {
+    const served_model *next;
+    bool may_go_live;
+    err_code (*commit)(app *service, void *context, const announcer *events, err_info *err);
+    void *context;
+} version_change;
+
+/* Begins again if another promotion, or a new webhook, came between the comparison and the commit. */
+static err_code commit_with_events(app *service, version_change change, team *t, err_info *err)
+{
+    model_news news;
+    err_code code;
+    do {
+        news = (model_news){.service = service, .model = change.next->name};
+        announcer events = events_announcer(&news);
+        arena *attempt = arena_new();
+        if (!attempt)
+            return err_nomem(err);
+        code = change.may_go_live ? compare_with_live(&news, change.next, t, attempt, err) : ERR_OK;
+        if (code == ERR_OK) {
+            model_cache_begin_change(service->models, news.model);
+            code = change.commit(service, change.context, &events, err);
+            model_cache_end_change(service->models);
+        }
+        arena_free(attempt);
+    } while (news.is_stale);
+    sender_wake(service->sender);
+    return code;
+}
+
+typedef struct {
+    const job_record *job;
+    store_stage *stage;
+    const char *report;
+    served_model *served;
+    arena *arena;
+    model_record *record;
+} publication;
+
+static err_code commit_publication(app *service, void *context, const announcer *events, err_info *err)
+{
+    const publication *p = context;
+    int64_t unused_number = (int64_t)ml_model_unused_number(p->served->model);
+    TRY(store_model_publish(service->store, p->job, p->stage, p->report, unused_number, events, p->arena,
+                            p->record, err));
+    p->served->version = p->record->version;
+    model_cache_add(service->models, p->served);
+    return ERR_OK;
+}
+
 err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, team *t, arena *a,
                         model_record *out, err_info *err)
 {
     model_record draft = {.name = job->model, .report = json_text(a, artifact->report)};
     if (!draft.report)
         return err_nomem(err);
-    store_stage *stage;
-    served_model *served;
-    TRY(stage_artifact(service, artifact, t, a, &stage, &draft.bundle, err));
-    TRY(open_stored(service, &draft, t, &served, err));
-
-    int64_t unused_number = (int64_t)ml_model_unused_number(served->model);
-    model_cache_begin_change(service->models, job->model);
+    publication p = {.job = job, .report = draft.report, .arena = a, .record = out};
+    TRY(stage_artifact(service, artifact, t, a, &p.stage, &draft.bundle, err));
+    TRY(open_stored(service, &draft, t, &p.served, err));
     err_code code =
-        store_model_publish(service->store, job, stage, draft.report, unused_number, NULL, a, out, err);
-    if (code == ERR_OK) {
-        served->version = out->version;
-        model_cache_add(service->models, served);
-    }
-    model_cache_end_change(service->models);
-    served_model_release(served);
+        commit_with_events(service, (version_change){p.served, job->promote, commit_publication, &p}, t, err);
+    served_model_release(p.served);
     return code;
 }
 
@@ -172,18 +240,21 @@ static void log_change(const char *event, model_ref ref)
     log_event(LOG_LEVEL_INFO, event, fields, ref.version > 0 ? 2 : 1);
 }
 
+static err_code commit_promotion(app *service, void *context, const announcer *events, err_info *err)
+{
+    const model_ref *ref = context;
+    return store_model_promote(service->store, ref->name, ref->version, events, err);
+}
+
 err_code models_promote(app *service, model_ref ref, arena *a, err_info *err)
 {
     /* Opened first, so that a version that cannot be served never goes live. */
     const served_model *served;
     TRY(models_open(service, ref, a, &served, err));
 
-    model_cache_begin_change(service->models, ref.name);
-    err_code code = store_model_promote(service->store, ref.name, ref.version, NULL, err);
-    model_cache_end_change(service->models);
-    if (code == ERR_OK)
-        log_change("model_promoted", ref);
-    return code;
+    TRY(commit_with_events(service, (version_change){served, true, commit_promotion, &ref}, NULL, err));
+    log_change("model_promoted", ref);
+    return ERR_OK;
 }
 
 /* Not `done` if the model changed between checking the name and storing it. */

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "server/app/jobs.h"
 #include "server/app/models.h"
+#include "server/app/webhooks/events.h"
+#include "server/app/webhooks/sender.h"
 #include "server/problem.h"
 
 #define LOADED_PROGRESS 0.05
@@ -61,7 +63,10 @@ static err_code record_failure(const training *tr, const err_info *cause, err_in
     arena *a = arena_new();
     const json_t *problem = a ? json_in(a, problem_new(cause)) : NULL;
     const char *text = problem ? json_text(a, problem) : NULL;
-    err_code code = text ? store_job_fail(tr->service->store, tr->job, text, NULL, err) : err_nomem(err);
+    model_news news = {.service = tr->service, .model = tr->job->model};
+    announcer events = events_announcer(&news);
+    err_code code = text ? store_job_fail(tr->service->store, tr->job, text, &events, err) : err_nomem(err);
+    sender_wake(tr->service->sender);
     arena_free(a);
     return code;
 }

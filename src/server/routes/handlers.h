@@ -22,4 +22,7 @@ http_handler predict, get_model_table, get_model_row, rename_group;
 /* views.c */
 http_handler get_row_view, post_view;
 
+/* webhooks.c */
+http_handler create_webhook, list_webhooks, get_webhook, delete_webhook, list_deliveries;
+
 #endif

@@ -47,7 +47,7 @@ err_code request_rows(const http_call *call, read_request *out, err_info *err)
 
 static bool is_server_option(const char *name)
 {
-    static const char *const names[] = {TABLE_OPTION_NAMES, READ_OPTION_NAMES};
+    static const char *const names[] = {TABLE_OPTION_NAMES, READ_OPTION_NAMES, "notify"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strncmp(name, names[i], strcspn(names[i], "*")) == 0)
             return true;

@@ -8,7 +8,7 @@ static const char *const no_options[] = {NULL};
 static const char *const wait_options[] = {"wait", NULL};
 static const char *const upload_options[] = {READ_OPTION_NAMES, "type.*", NULL};
 static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, "type.*", NULL};
-static const char *const predict_options[] = {"format",          "raw", "alert_rate", "explain",
+static const char *const predict_options[] = {"format",          "raw", "alert_rate", "explain", "notify",
                                               READ_OPTION_NAMES, NULL};
 static const char *const table_options[] = {TABLE_OPTION_NAMES, NULL};
 static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", NULL};
@@ -36,6 +36,12 @@ const http_route routes[] = {
     {"GET", "/v1/jobs", list_jobs, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
     {"GET", "/v1/jobs/{id}", get_job, SCOPE_ADMIN, BODY_NONE, wait_options, POOLED},
     {"POST", "/v1/jobs/{id}/cancel", cancel_job, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
+
+    {"POST", "/v1/webhooks", create_webhook, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
+    {"GET", "/v1/webhooks", list_webhooks, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
+    {"GET", "/v1/webhooks/{id}", get_webhook, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"DELETE", "/v1/webhooks/{id}", delete_webhook, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"GET", "/v1/webhooks/{id}/deliveries", list_deliveries, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
 
     {"GET", "/v1/models", list_models, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
     {"GET", "/v1/models/{model}", get_model, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},

@@ -1,5 +1,6 @@
 /* Routes that an open model answers. What is quick is done on the HTTP thread, from memory alone. */
 #include "server/app/models.h"
+#include "server/app/webhooks/events.h"
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
 #include "server/routes/request.h"
@@ -60,9 +61,40 @@ static err_code read_rows(http_call *call, read_request request, const ml_model 
     return table_read(&request, ml_model_inputs(model), call->arena, out, err);
 }
 
+/* A prediction with flagged rows. It is the call's state on its way to the pool, where they are stored. */
+typedef struct {
+    const served_model *served;
+    const table *answers, *flagged;
+    write_options options;
+} alerting_reply;
+
+static err_code alert_and_reply(http_call *call, const alerting_reply *r, err_info *err)
+{
+    TRY(reply_predictions(call, r->served, r->answers, r->options, err));
+    return events_store_anomalies(call->context, r->served, r->flagged, err);
+}
+
+static err_code reply_and_notify(http_call *call, const served_model *served, const table *answers,
+                                 write_options options, err_info *err)
+{
+    alerting_reply r = {.served = served, .answers = answers, .options = options};
+    TRY(events_find_anomalies(served, answers, call->arena, &r.flagged, err));
+    if (r.flagged->rows == 0)
+        return reply_predictions(call, served, answers, options, err);
+    if (!call->is_inline)
+        return alert_and_reply(call, &r, err);
+    call->state = arena_copy(call->arena, &r, 1, sizeof r);
+    return call->state ? http_defer(call) : err_nomem(err);
+}
+
 err_code predict(http_call *call, err_info *err)
 {
+    if (call->state)
+        return alert_and_reply(call, call->state, err);
+
     const app *service = call->context;
+    bool notify;
+    TRY(request_flag(call, "notify", &notify, err));
     const served_model *served;
     write_options options;
     TRY(reply_choose_format(call, &options, err));
@@ -81,6 +113,8 @@ err_code predict(http_call *call, err_info *err)
     ml_question question = {.rows = rows, .team = t};
     TRY(request_model_options(call, &question.options, &question.option_count, err));
     TRY(ml_predict(served->model, &question, call->arena, &answers, err));
+    if (notify)
+        return reply_and_notify(call, served, answers, options, err);
     return reply_predictions(call, served, answers, options, err);
 }
 
