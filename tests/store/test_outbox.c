@@ -45,7 +45,8 @@ static err_code write_burst(void *context, const store_change *change, event_wri
 
 static void announce(store *s, size_t count, size_t max_backlog)
 {
-    assert_ok(store_announce(s, &(announcer){write_burst, &(burst){.count = count}, max_backlog}, &test_error));
+    assert_ok(
+        store_announce(s, &(announcer){write_burst, &(burst){.count = count}, max_backlog}, &test_error));
 }
 
 static int64_t count_of(store *s, const char *webhook, const char *name)
@@ -173,7 +174,8 @@ START_TEST(the_backlog_and_the_log_are_bounded)
     ck_assert_int_eq(count_of(s, webhook, "dropped"), DELIVERY_LOG_LENGTH + 45);
     ck_assert_uint_eq(log_of(s, webhook)->rows, DELIVERY_LOG_LENGTH + 5);
     ck_assert_str_eq(text_in(log_of(s, webhook), "status", 5), "dropped");
-    ck_assert(span_equal(claim(s, instant_now(), NULL, 2)->body, span_of(textf("%d", DELIVERY_LOG_LENGTH + 45))));
+    ck_assert(
+        span_equal(claim(s, instant_now(), NULL, 2)->body, span_of(textf("%d", DELIVERY_LOG_LENGTH + 45))));
     store_close(s);
     ck_assert_int_eq(stored_sql(path, "SELECT count(*) FROM delivery_bodies"), 5);
 }
