@@ -14,6 +14,9 @@
 
 enum { LANES = VEC_BYTES / sizeof(float), DOUBLE_LANES = VEC_BYTES / sizeof(double) };
 
+/* Every lane, as the functions that give a bit for each count them. */
+#define ALL_LANES ((1U << LANES) - 1)
+
 typedef float vec __attribute__((vector_size(VEC_BYTES)));
 typedef int32_t ivec __attribute__((vector_size(VEC_BYTES)));
 typedef double dvec __attribute__((vector_size(VEC_BYTES)));
@@ -115,6 +118,37 @@ VEC_INLINE unsigned ivec_unequal_bits(ivec a, ivec b)
 #else
     ivec bits = (a != b) & (ivec){1, 2, 4, 8};
     return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
+}
+
+/* Bit i is set where a < b in lane i. */
+VEC_INLINE unsigned vec_less_bits(vec a, vec b)
+{
+#if VEC_BYTES == 64
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+#elif VEC_BYTES == 32
+    return (unsigned)_mm256_movemask_ps((vec)(a < b));
+#else
+    return ivec_unequal_bits(a < b, (ivec){0});
+#endif
+}
+
+/* The same for a <= b, where neither is NaN. */
+VEC_INLINE unsigned vec_at_most_bits(vec a, vec b)
+{
+    return vec_less_bits(b, a) ^ ALL_LANES;
+}
+
+VEC_INLINE vec vec_max(vec a, vec b)
+{
+#if VEC_BYTES == 64
+    return _mm512_max_ps(a, b);
+#elif VEC_BYTES == 32
+    return _mm256_max_ps(a, b);
+#elif defined(__x86_64__)
+    return _mm_max_ps(a, b);
+#else
+    return (vec)ivec_if_less(b, a, (ivec)a, (ivec)b);
 #endif
 }
 
