@@ -3,14 +3,16 @@
 #ifndef ML_NEIGHBORS_NEIGHBORS_H
 #define ML_NEIGHBORS_NEIGHBORS_H
 
-#include "base/team.h"
-#include "ml/matrix.h"
+#include "ml/neighbors/tree.h"
 
 typedef struct neighbor_index neighbor_index;
 
 /* Copies the points, of which there is at least one. Threads may share the index. */
 MUST_CHECK err_code neighbors_build(matrix points, team *t, arena *a, const neighbor_index **out,
                                     err_info *err);
+
+/* For algorithms that also walk the tree themselves. */
+const kd_tree *neighbors_tree(const neighbor_index *index);
 
 /* `k` entries for each query in turn, nearest first. */
 typedef struct {
