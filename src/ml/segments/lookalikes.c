@@ -1,37 +1,21 @@
 #include "ml/segments/lookalikes.h"
 
-static float squared_distance(const float *a, const float *b, size_t cols)
+err_code lookalikes_find(const neighbor_index *positions, size_t customer, size_t depth, arena *a,
+                         similar_customers *out, err_info *err)
 {
-    float sum = 0;
-    for (size_t j = 0; j < cols; j++)
-        sum += (a[j] - b[j]) * (a[j] - b[j]);
-    return sum;
-}
-
-err_code lookalikes_find(matrix positions, size_t customer, size_t depth, arena *a, similar_customers *out,
-                         err_info *err)
-{
-    uint32_t *rows = arena_array(a, depth + 1, sizeof *rows);
-    float *values = arena_array(a, depth + 1, sizeof *values);
-    if (!rows || !values)
+    matrix position = neighbors_point(positions, customer, a);
+    if (!position.values)
         return err_nomem(err);
+    neighbor_lists nearest;
+    TRY(neighbors_search(positions, position, depth + 1, NULL, a, &nearest, err));
+
     size_t count = 0;
-    for (size_t row = 0; row < positions.rows; row++) {
-        float square =
-            squared_distance(matrix_row(positions, customer), matrix_row(positions, row), positions.cols);
-        if (row == customer)
+    for (size_t i = 0; i < nearest.k && count < depth; i++) {
+        if (nearest.rows[i] == customer)
             continue;
-        size_t at = count;
-        for (; at > 0 && values[at - 1] > square; at--) {
-            values[at] = values[at - 1];
-            rows[at] = rows[at - 1];
-        }
-        values[at] = square;
-        rows[at] = (uint32_t)row;
-        count += count < depth;
+        nearest.rows[count] = nearest.rows[i];
+        nearest.distances[count++] = 1 / (1 + nearest.distances[i]);
     }
-    for (size_t i = 0; i < count; i++)
-        values[i] = 1 / (1 + sqrtf(values[i]));
-    *out = (similar_customers){rows, values, count};
+    *out = (similar_customers){nearest.rows, nearest.distances, count};
     return ERR_OK;
 }

@@ -36,10 +36,12 @@ static err_code place_customers(segments_model *model, const ml_opening *opening
     encoded_rows encoded;
     TRY(find_features(model, scratch, &features, err));
     TRY(taming_apply(&model->taming, features, opening->team, scratch, &tamed, err));
-    err_code code = encoder_apply(&model->encoder, tamed, opening->team, opening->arena, &encoded, err);
+    err_code code = encoder_apply(&model->encoder, tamed, opening->team, scratch, &encoded, err);
+    if (code == ERR_INVALID || features->rows == 0)
+        return artifact_damaged("customers", err);
+    TRY(code);
+    TRY(neighbors_build(encoded.x, opening->team, opening->arena, &model->positions, err));
     arena_free(scratch);
-    TRY(code == ERR_INVALID ? artifact_damaged("customers", err) : code);
-    model->positions = encoded.x;
     return ERR_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include "ml/features/encoder.h"
 #include "ml/kmeans/kmeans.h"
+#include "ml/neighbors/neighbors.h"
 #include "ml/segments/orders.h"
 #include "ml/segments/taming.h"
 
@@ -30,7 +31,7 @@ typedef struct {
     const order_model *orders;      /* NULL unless it was trained on order lines, */
     const recommender *recommender; /* and with items. */
     const table *customers;
-    matrix positions; /* The customers' encoded features. */
+    const neighbor_index *positions; /* The customers' encoded features. */
 } segments_model;
 
 MUST_CHECK err_code segments_open(ml_opening *opening, err_info *err);
