@@ -8,6 +8,7 @@
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
     &segments_algorithm,
+    &anomaly_algorithm,
     &basket_rules_algorithm,
     &lof_algorithm,
     &knn_distance_algorithm,

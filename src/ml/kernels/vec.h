@@ -165,6 +165,19 @@ VEC_INLINE vec vec_min(vec a, vec b)
 #endif
 }
 
+VEC_INLINE vec vec_sqrt(vec v)
+{
+#if VEC_BYTES == 64
+    return _mm512_sqrt_ps(v);
+#elif VEC_BYTES == 32
+    return _mm256_sqrt_ps(v);
+#elif defined(__x86_64__)
+    return _mm_sqrt_ps(v);
+#else
+    return (vec){__builtin_sqrtf(v[0]), __builtin_sqrtf(v[1]), __builtin_sqrtf(v[2]), __builtin_sqrtf(v[3])};
+#endif
+}
+
 /* Interleaves the lanes of a and b: their first halves into out[0], their second halves into out[1]. */
 VEC_INLINE void vec_zip(vec a, vec b, vec *out)
 {
