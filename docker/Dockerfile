@@ -12,7 +12,7 @@ RUN make install PREFIX=/usr/local CFLAGS=-O2
 FROM debian:12-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates libcurl4 \
+        ca-certificates libcurl4 libisal2 \
         libjansson4 libmicrohttpd12 libsodium23 libsqlite3-0 libutf8proc2 libuv1 libxxhash0 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 kindred \

@@ -59,7 +59,7 @@ def time_mlxtend(run: Run) -> Figure:
 
 def time_kindred(run: Run, lines: NDArray[np.int64]) -> Figure:
     bounds = {"min_support": MIN_SUPPORT, "min_confidence": MIN_CONFIDENCE, "max_length": MAX_LENGTH}
-    params = {"basket": "basket", "item": "item", **bounds}
+    params: dict[str, object] = {"basket": "basket", "item": "item", **bounds}
     spec: dict[str, object] = {"model": "m", "dataset": "d", "algorithm": "basket_rules", "params": params}
 
     def measure() -> Figure:

@@ -89,7 +89,7 @@ START_TEST(categories_match_however_they_are_typed)
     const table *rows = typed_table("vip:b,city:t\n0,Oslo\n,Rome\n1,");
     encoded_rows found = encoded(&e, rows);
     table *answers = table_new(test_arena, rows->rows);
-    encoder_add_warnings(&e, &found, answers);
+    encoder_add_warnings(&e, &found, NULL, answers);
     ck_assert_str_eq(rows_text(answers, 0, 1), "{}");
     assert_holds(rows_text(answers, 1, 1), "'city' was 'Rome'");
     assert_holds(rows_text(answers, 1, 1), "'vip' was missing");
