@@ -57,7 +57,7 @@ START_TEST(paths_match_a_naive_walk)
     if (!use_instruction_set(_i))
         return;
     static const size_t shapes[][4] = {/* Rows, columns, trees and sample size. */
-                                       {1, 1, 3, 1},    {13, 2, 5, 2},     {1100, 17, 35, 256},
+                                       {1, 1, 3, 1},    {25, 2, 5, 2},     {1100, 17, 35, 256},
                                        {257, 1, 9, 99}, {300, 70, 4, 300}, {8200, 3, 1, FOREST_MAX_SAMPLE}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         matrix x = blob_points(shapes[i][0], shapes[i][1], 3, 4, i);

@@ -1,12 +1,12 @@
 /* Walking rows down a tree in vectors needs a gather at each step. Instead, every split is tried on every row
  * of a block, from the leaves up: a split's path lengths are its right child's where the row is above the
  * threshold, and else its left child's. That is one comparison and one blend, and isolation trees are sparse:
- * about 60 splits for 256 rows. */
+ * about 70 splits for 256 rows. */
 #include "ml/anomaly/forest.h"
 #include "ml/kernels/vec.h"
 
-/* As many as stay in registers. */
-enum { VECTORS = VEC_BYTES == 64 ? 16 : 8, BLOCK_ROWS = VECTORS * LANES };
+/* As many as stay in registers, with the masks of their comparisons. */
+enum { VECTORS = 8, BLOCK_ROWS = VECTORS * LANES };
 
 /* `latest` holds the paths of the subtree that was folded last. Earlier ones wait on a stack for their
  * sibling. Gives the stack's new top. */

@@ -2,7 +2,7 @@
 #include "ml/anomaly/forest.h"
 
 /* The kernel takes as long for one row as for a block, which is about the time of FEW_ROWS walks. */
-enum { FEW_ROWS = 12, ROWS_PER_SLICE = 1024, TREES_ABREAST = 32 };
+enum { FEW_ROWS = 24, ROWS_PER_SLICE = 1024, TREES_ABREAST = 32 };
 
 /* Each step waits for the one before, so several trees are walked abreast to keep the processor busy. */
 int32_t forest_walk(const forest *f, size_t first, size_t count, const float *row)
