@@ -60,17 +60,30 @@ VEC_INLINE uint64_t kd_leaf_within(const vec squares[KD_LEAF_VECS], float limit)
     return bits;
 }
 
-/* From LANES points of a block, as kd_values gives them, to the nearest spot of a node's box. */
-VEC_INLINE vec kd_box_nearest(const kd_tree *tree, size_t node, const float *points)
+/* From LANES points of a block, as kd_values gives them, to the nearest spot of each node's box. `count` is a
+ * constant; two boxes take little longer than one. */
+VEC_INLINE void kd_boxes_nearest(const kd_tree *tree, const size_t *nodes, size_t count, const float *points,
+                                 vec *out)
 {
-    const float *low = kd_low(tree, node), *high = kd_high(tree, node);
-    vec sum = {0};
+    UNROLLED
+    for (size_t n = 0; n < count; n++)
+        out[n] = (vec){0};
     for (size_t j = 0; j < tree->cols; j++) {
         vec values = vec_load(points + j * KD_BLOCK);
-        vec gap = values - vec_min(vec_max(values, vec_all(low[j])), vec_all(high[j]));
-        sum = vec_fma(gap, gap, sum);
+        UNROLLED
+        for (size_t n = 0; n < count; n++) {
+            vec low = vec_all(kd_low(tree, nodes[n])[j]), high = vec_all(kd_high(tree, nodes[n])[j]);
+            vec gap = values - vec_min(vec_max(values, low), high);
+            out[n] = vec_fma(gap, gap, out[n]);
+        }
     }
-    return sum;
+}
+
+VEC_INLINE vec kd_box_nearest(const kd_tree *tree, size_t node, const float *points)
+{
+    vec squares;
+    kd_boxes_nearest(tree, &node, 1, points, &squares);
+    return squares;
 }
 
 /* The same to its farthest corner. */

@@ -163,10 +163,10 @@ matrix neighbors_point(const neighbor_index *index, size_t row, arena *a)
     return point;
 }
 
-/* The leaves that a query scans grow by about half with each column, until they are all of them. */
+/* The leaves that a query scans nearly double with each column, until they are all of them. */
 double neighbors_query_cost(const neighbor_index *index, size_t k)
 {
     double cols = (double)index->tree.cols;
-    double leaves = fmin((double)index->tree.count / KD_LEAF + 1, (2 + (double)k / 8) * pow(1.5, cols));
-    return 300 + (double)k * (30 + (double)k / 8) + leaves * (20 + 3 * cols);
+    double leaves = fmin((double)index->tree.count / KD_LEAF + 1, (2 + (double)k / 8) * pow(1.8, cols));
+    return 300 + (double)k * (30 + (double)k / 4) + leaves * (20 + 2 * cols);
 }

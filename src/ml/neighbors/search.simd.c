@@ -7,8 +7,11 @@
 /* Queries that scan a leaf at once: as many as the registers can hold the sums of. */
 enum { GROUP_VECS = GROUP_QUERIES / LANES, TILE_QUERIES = VEC_BYTES == 64 ? 4 : 1 };
 
-/* Up to this length, rewriting a whole list costs less than a branch that stops at the right place. */
-enum { SHORT_LIST = 8 * DOUBLE_LANES };
+/* A list of up to this many candidates is held in registers while a leaf's points go into it. */
+enum { SHORT_LIST = 4 * CANDIDATE_STEP };
+
+/* Narrowing pays when a leaf offers so many more than k points. */
+enum { NARROWING_GAIN = 12, NARROWING_STEPS = 5 };
 
 /* Infinitely far, and of no row. */
 #define NO_CANDIDATE UINT64_C(0x7f800000ffffffff)
@@ -44,11 +47,14 @@ VEC_INLINE size_t take_first(uint64_t *bits)
 }
 
 /* Candidates also sort as doubles, for which every set has a minimum and a maximum. */
-VEC_INLINE dvec load_candidates(const candidate *from)
+VEC_INLINE dvec candidate_in_all_lanes(float square, uint32_t row)
 {
-    dvec v;
-    memcpy(&v, from, sizeof v);
-    return v;
+    uint32_t square_bits;
+    memcpy(&square_bits, &square, sizeof square_bits);
+    candidate bits = (candidate)square_bits << 32 | row;
+    double as_double;
+    memcpy(&as_double, &bits, sizeof as_double);
+    return as_double - (dvec){0};
 }
 
 /* Entries of a sorted list once `added` is in it. Each is the median of itself, the one before and `added`.
@@ -68,38 +74,93 @@ VEC_INLINE dvec with_candidate(dvec before, dvec entries, dvec added)
 #endif
 }
 
-VEC_INLINE void insert(candidate *list, size_t k, float square, uint32_t row)
-{
-    uint32_t square_bits;
-    memcpy(&square_bits, &square, sizeof square_bits);
-    candidate found = (candidate)square_bits << 32 | row;
-    double as_double;
-    memcpy(&as_double, &found, sizeof as_double);
-    dvec added = as_double - (dvec){0};
+/* Some of a leaf's places, with their distances from one query. */
+typedef struct {
+    const float *squares;
+    const uint32_t *rows;
+    uint64_t places;
+} hits;
 
-    size_t at = (k - 1) / DOUBLE_LANES * DOUBLE_LANES;
-    dvec entries = load_candidates(list + at);
-    for (; at > 0; at -= DOUBLE_LANES) {
-        dvec before = load_candidates(list + at - DOUBLE_LANES);
-        entries = with_candidate(before, entries, added);
-        memcpy(list + at, &entries, sizeof entries);
-        if (k > SHORT_LIST && list[at - 1] < found)
-            return;
-        entries = before;
+/* `room` is a constant. */
+VEC_INLINE void insert_in_short_list(candidate *list, size_t room, hits found)
+{
+    dvec held[SHORT_LIST / DOUBLE_LANES];
+    size_t count = room / DOUBLE_LANES;
+    UNROLLED
+    for (size_t v = 0; v < count; v++)
+        memcpy(&held[v], list + v * DOUBLE_LANES, sizeof(dvec));
+    while (found.places) {
+        size_t i = take_first(&found.places);
+        dvec added = candidate_in_all_lanes(found.squares[i], found.rows[i]), before = {0};
+        UNROLLED
+        for (size_t v = 0; v < count; v++) {
+            dvec entries = held[v];
+            held[v] = with_candidate(before, entries, added);
+            before = entries;
+        }
     }
-    entries = with_candidate((dvec){0}, entries, added);
-    memcpy(list, &entries, sizeof entries);
+    UNROLLED
+    for (size_t v = 0; v < count; v++)
+        memcpy(list + v * DOUBLE_LANES, &held[v], sizeof(dvec));
 }
 
-/* Offers a query the places of a leaf that are in `hits`. */
-static void admit(walk *w, size_t query, const float *squares, const uint32_t *rows, uint64_t hits)
+/* Works from the end, as far as the new candidate's place. */
+static void insert_in_long_list(candidate *list, size_t room, hits found)
 {
-    size_t k = w->group.k;
-    candidate *list = w->group.lists + query * w->group.room;
-    while (hits) {
-        size_t i = take_first(&hits);
-        insert(list, k, squares[i], rows[i]);
+    while (found.places) {
+        size_t i = take_first(&found.places);
+        dvec added = candidate_in_all_lanes(found.squares[i], found.rows[i]);
+        size_t at = room - DOUBLE_LANES;
+        dvec entries, before;
+        memcpy(&entries, list + at, sizeof entries);
+        for (; at > 0 && candidate_square(list[at - 1]) >= found.squares[i]; at -= DOUBLE_LANES) {
+            memcpy(&before, list + at - DOUBLE_LANES, sizeof before);
+            entries = with_candidate(before, entries, added);
+            memcpy(list + at, &entries, sizeof entries);
+            entries = before;
+        }
+        entries = with_candidate((dvec){0}, entries, added);
+        memcpy(list + at, &entries, sizeof entries);
     }
+}
+
+/* Drops most of the places that k others of the leaf beat, by bisecting the distance. */
+static uint64_t narrow(hits found, size_t k)
+{
+    vec squares[KD_LEAF_VECS], greatest = {0};
+    UNROLLED
+    for (size_t v = 0; v < KD_LEAF_VECS; v++) {
+        squares[v] = vec_load(found.squares + v * LANES);
+        greatest = vec_max(greatest, squares[v]);
+    }
+    float enough = greatest[0], step = enough; /* Any guess is safe. */
+    uint64_t kept = UINT64_MAX;
+    for (int i = 0; i < NARROWING_STEPS; i++) {
+        step /= 2;
+        uint64_t within = kd_leaf_within(squares, enough - step);
+        uint64_t suffices = (size_t)__builtin_popcountll(within) >= k;
+        kept &= within | (suffices - 1);
+        enough -= step * (float)suffices;
+    }
+    return found.places & kept;
+}
+
+static void admit(walk *w, size_t query, hits found)
+{
+    size_t k = w->group.k, room = w->group.room;
+    candidate *list = w->group.lists + query * room;
+    if ((size_t)__builtin_popcountll(found.places) >= k + NARROWING_GAIN)
+        found.places = narrow(found, k);
+    if (room == CANDIDATE_STEP)
+        insert_in_short_list(list, CANDIDATE_STEP, found);
+    else if (room == 2 * CANDIDATE_STEP)
+        insert_in_short_list(list, 2 * CANDIDATE_STEP, found);
+    else if (room == 3 * CANDIDATE_STEP)
+        insert_in_short_list(list, 3 * CANDIDATE_STEP, found);
+    else if (room == SHORT_LIST)
+        insert_in_short_list(list, SHORT_LIST, found);
+    else
+        insert_in_long_list(list, room, found);
     w->limits[query] = candidate_square(list[k - 1]);
     w->limit_rows[query] = candidate_row(list[k - 1]);
     w->unfilled &= ~((query_set)(list[k - 1] != NO_CANDIDATE) << query);
@@ -119,14 +180,14 @@ VEC_INLINE void scan_tile(walk *w, size_t first, query_set *queries, size_t coun
     kd_leaf_squares(w->tree, first, points, count, KD_BLOCK, squares);
     UNROLLED
     for (size_t p = 0; p < count; p++) {
-        uint64_t hits = kd_leaf_within(squares[p], w->limits[taken[p]]);
-        if (!hits)
+        uint64_t places = kd_leaf_within(squares[p], w->limits[taken[p]]);
+        if (!places)
             continue;
         float stored[KD_LEAF];
         UNROLLED
         for (size_t v = 0; v < KD_LEAF_VECS; v++)
             vec_store(stored + v * LANES, squares[p][v]);
-        admit(w, taken[p], stored, w->tree->rows + first, hits);
+        admit(w, taken[p], (hits){stored, w->tree->rows + first, places});
     }
 }
 
@@ -150,8 +211,11 @@ VEC_INLINE query_set measure(const walk *w, query_set queries, branch *left, bra
     for (size_t v = 0; v < GROUP_VECS; v++) {
         if (!has_any(queries, v))
             continue;
-        left->squares[v] = kd_box_nearest(w->tree, left->node, query_values(w, v * LANES));
-        right->squares[v] = kd_box_nearest(w->tree, right->node, query_values(w, v * LANES));
+        vec squares[2];
+        kd_boxes_nearest(w->tree, (size_t[]){left->node, right->node}, 2, query_values(w, v * LANES),
+                         squares);
+        left->squares[v] = squares[0];
+        right->squares[v] = squares[1];
         prefer_right |= (query_set)vec_less_bits(right->squares[v], left->squares[v]) << (v * LANES);
     }
     return prefer_right & queries;
