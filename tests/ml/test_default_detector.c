@@ -38,13 +38,13 @@ static matrix part(matrix x, size_t first, size_t count)
 
 static float *naive_map(const yardstick *y, const float *row)
 {
-    float *mapped = arena_array(test_arena, y->origin.cols, sizeof *mapped);
-    for (size_t to = 0; to < y->origin.cols; to++) {
+    float *mapped = arena_array(test_arena, y->axes.rows, sizeof *mapped);
+    for (size_t to = 0; to < y->axes.rows; to++) {
         double sum = 0;
-        for (size_t col = 0; col < y->origin.cols; col++)
+        for (size_t col = 0; col < y->axes.rows; col++)
             if (col / YARDSTICK_BAND == to / YARDSTICK_BAND)
-                sum += ((double)row[col] - y->origin.values[col]) *
-                       matrix_row(y->weights, col)[to % YARDSTICK_BAND];
+                sum +=
+                    yardstick_deviation(y, col, row[col]) * matrix_row(y->weights, col)[to % YARDSTICK_BAND];
         mapped[to] = (float)sum;
     }
     return mapped;
@@ -53,7 +53,7 @@ static float *naive_map(const yardstick *y, const float *row)
 /* A training row is known here by its distance of next to nothing from itself. */
 static double naive_score(const row_draws *draws, const float *row)
 {
-    size_t cols = draws->yardstick.origin.cols;
+    size_t cols = draws->yardstick.axes.rows;
     const float *mapped = naive_map(&draws->yardstick, row);
     double total = 0;
     for (size_t draw = 0; draw < DRAWS; draw++)
@@ -157,6 +157,23 @@ START_TEST(neither_a_typo_nor_a_rare_flag_drowns_out_other_anomalies)
     ck_assert_double_gt(roc_auc(x), 0.999);
 }
 
+START_TEST(a_long_tail_leaves_alerts_for_the_other_columns)
+{
+    matrix x = blob_points(ROWS, COLS, 1, 0, 8), odd = blob_points(ODD, COLS, 1, 0, 9);
+    for (size_t row = 0; row < ROWS; row++)
+        matrix_row(x, row)[0] = expf(2 * matrix_row(x, row)[0]);
+    for (size_t row = 0; row < ODD; row++)
+        matrix_row(odd, row)[1 + row % (COLS - 1)] = 9;
+    fitted model = fit(x, 1);
+    const float *scores = score(model, odd);
+    for (size_t i = 0; i < ODD; i++) {
+        size_t higher = 0;
+        for (size_t row = 0; row < ROWS; row++)
+            higher += model.scores[row] >= scores[i];
+        ck_assert_uint_lt(higher, ROWS / 100);
+    }
+}
+
 START_TEST(the_score_keeps_growing_and_stays_finite)
 {
     matrix x = blob_points(300, COLS, 2, 2, 6), row = blob_points(1, COLS, 1, 0, 7);
@@ -215,6 +232,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cluster_of_equal_anomalies_does_not_hide_itself);
     tcase_add_test(tests, finds_a_broken_correlation);
     tcase_add_test(tests, neither_a_typo_nor_a_rare_flag_drowns_out_other_anomalies);
+    tcase_add_test(tests, a_long_tail_leaves_alerts_for_the_other_columns);
     tcase_add_test(tests, the_score_keeps_growing_and_stays_finite);
     tcase_add_test(tests, one_row_or_equal_rows_score_zero);
     tcase_add_loop_test(tests, small_training_sets_keep_the_alert_rate, 0, 5);

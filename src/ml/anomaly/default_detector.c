@@ -6,7 +6,7 @@
 
 enum { ROWS_PER_SLICE = 32 * DRAWS_BATCH };
 
-static const char origin_table[] = "_origin", weights_table[] = "_weights", draws_table[] = "_draws";
+static const char axes_table[] = "_axes", weights_table[] = "_weights", draws_table[] = "_draws";
 
 typedef struct {
     const row_draws *draws;
@@ -80,7 +80,7 @@ static err_code fit(ml_training *training, matrix x, float *scores, err_info *er
     uint64_t seed = training->spec->seed;
     TRY(yardstick_fit(x, seed, training->team, training->scratch, &draws.yardstick, err));
     TRY(draw_rows(x, seed, training->scratch, &draws, err));
-    draft_add_matrix(&training->draft, origin_table, draws.yardstick.origin);
+    draft_add_matrix(&training->draft, axes_table, draws.yardstick.axes);
     draft_add_matrix(&training->draft, weights_table, draws.yardstick.weights);
     draft_add_matrix(&training->draft, draws_table, draws.values);
     scoring job = {.draws = &draws, .x = x, .skips_itself = x.rows > 1, .scores = scores};
@@ -99,7 +99,7 @@ static err_code open_draws(ml_opening *opening, size_t cols, err_info *err)
     row_draws *draws = arena_zeroed(opening->arena, 1, sizeof *draws);
     if (!draws)
         return err_nomem(err);
-    TRY(open_matrix(opening, origin_table, 1, cols, &draws->yardstick.origin, err));
+    TRY(open_matrix(opening, axes_table, cols, AXIS_VALUES, &draws->yardstick.axes, err));
     TRY(open_matrix(opening, weights_table, cols, YARDSTICK_BAND, &draws->yardstick.weights, err));
     TRY(open_matrix(opening, draws_table, LARGEST_DRAW * cols, DRAWS, &draws->values, err));
     opening->state = draws;

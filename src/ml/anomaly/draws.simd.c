@@ -11,10 +11,13 @@ enum { STEP = SMALLEST_DRAW };
 
 static void map_band(const yardstick *y, const float *row, size_t first, size_t width, float *out)
 {
+    double deviations[YARDSTICK_BAND];
+    for (size_t i = 0; i < width; i++)
+        deviations[i] = yardstick_deviation(y, first + i, row[first + i]);
     for (size_t to = 0; to < width; to += DOUBLE_LANES) {
         dvec sum = {0};
-        for (size_t col = first + to; col < first + width; col++) /* The weights are a lower triangle. */
-            sum += ((double)row[col] - y->origin.values[col]) * dvec_widen(matrix_row(y->weights, col) + to);
+        for (size_t i = to; i < width; i++) /* The weights are a lower triangle. */
+            sum += deviations[i] * dvec_widen(matrix_row(y->weights, first + i) + to);
         for (size_t lane = 0; lane < size_min(DOUBLE_LANES, width - to); lane++)
             out[first + to + lane] = (float)(fabs(sum[lane]) < FARTHEST ? sum[lane] : FARTHEST);
     }
@@ -22,8 +25,8 @@ static void map_band(const yardstick *y, const float *row, size_t first, size_t 
 
 static void map(const yardstick *y, const float *row, float *out)
 {
-    for (size_t first = 0; first < y->origin.cols; first += YARDSTICK_BAND)
-        map_band(y, row, first, size_min(YARDSTICK_BAND, y->origin.cols - first), out);
+    for (size_t first = 0; first < y->axes.rows; first += YARDSTICK_BAND)
+        map_band(y, row, first, size_min(YARDSTICK_BAND, y->axes.rows - first), out);
 }
 
 /* For LANES draws, the least squared distance from the row to those at STEP places. */

@@ -1,7 +1,5 @@
 #include "ml/anomaly/yardstick.h"
 
-#include <math.h>
-
 #include "base/random.h"
 #include "base/sort.h"
 
@@ -17,6 +15,14 @@ enum { SAMPLE_ROWS = 4096 };
 /* Every direction is taken to have at least this much of the average variance. */
 #define VARIANCE_FLOOR 0.02
 
+/* A column that is nearly always the same counts as if this share of it varied, or it would drown out the
+ * rest. */
+#define LEAST_VARYING_SHARE 0.3
+
+/* In spreads, of which a normal column's standard deviation is 1.5: where a tail begins, and how far the
+ * column's 99th percentile may lie. */
+enum { KNEE = 8, TAIL_REACH = 12 };
+
 /* Keeps the weights within the range of a float. */
 #define LEAST_SPREAD 1e-30
 
@@ -27,8 +33,7 @@ static size_t untrimmed(size_t count)
     return count - (size_t)(TRIMMED_SHARE * (double)count);
 }
 
-/* The trimmed mean of the deviations that are not 0. It shrinks with their share as a standard deviation
- * would, but only so far, or a column that is nearly always 0 would drown out the rest. */
+/* A trimmed mean of the deviations, which is not 0 even where most of them are. */
 static double spread_of(const float *deviations, const uint32_t *order, size_t count)
 {
     size_t ties = 0;
@@ -40,16 +45,15 @@ static double spread_of(const float *deviations, const uint32_t *order, size_t c
     double sum = 0, share = (double)(count - ties) / (double)count;
     for (size_t i = ties; i < ties + kept; i++)
         sum += deviations[order[i]];
-    return fmax(sum / (double)kept * sqrt(fmax(share, TRIMMED_SHARE)), LEAST_SPREAD);
+    return fmax(sum / (double)kept * fmax(share, LEAST_VARYING_SHARE), LEAST_SPREAD);
 }
 
 typedef struct {
     matrix sample;
-    float *medians;
     double *spreads;
     const uint32_t *central; /* The rows of the sample, from the nearest to the medians outwards. */
     size_t central_count;
-    matrix weights;
+    yardstick yardstick;
 } survey;
 
 static err_code measure_column(survey *s, size_t col, arena *a, err_info *err)
@@ -61,13 +65,17 @@ static err_code measure_column(survey *s, size_t col, arena *a, err_info *err)
     const uint32_t *order = sort_order(values, count, a);
     if (!order)
         return err_nomem(err);
-    s->medians[col] = values[order[count / 2]];
+    float *axis = matrix_row(s->yardstick.axes, col);
+    axis[AXIS_MEDIAN] = values[order[count / 2]];
     for (size_t row = 0; row < count; row++)
-        values[row] = fabsf(values[row] - s->medians[col]);
+        values[row] = fabsf(values[row] - axis[AXIS_MEDIAN]);
     order = sort_order(values, count, a);
     if (!order)
         return err_nomem(err);
     s->spreads[col] = spread_of(values, order, count);
+    double reach = values[order[(count - 1) * 99 / 100]] / s->spreads[col];
+    axis[AXIS_KNEE] = (float)(KNEE * s->spreads[col]);
+    axis[AXIS_TAIL_SLOPE] = (float)((TAIL_REACH - KNEE) / (fmax(reach, TAIL_REACH) - KNEE));
     return ERR_OK;
 }
 
@@ -83,7 +91,7 @@ static err_code measure_columns(void *context, slice columns, err_info *err)
 
 static double scaled(const survey *s, size_t row, size_t col)
 {
-    return ((double)matrix_row(s->sample, row)[col] - s->medians[col]) / s->spreads[col];
+    return yardstick_deviation(&s->yardstick, col, matrix_row(s->sample, row)[col]) / s->spreads[col];
 }
 
 static const uint32_t *order_by_remoteness(const survey *s, arena *a)
@@ -177,7 +185,7 @@ static void weigh_band(void *context, slice band)
     cholesky(m, width);
     for (size_t col = band.begin; col < band.end; col++)
         for (size_t j = 0; j < YARDSTICK_BAND; j++)
-            matrix_row(s->weights, col)[j] = (float)(m[col - band.begin][j] / s->spreads[col]);
+            matrix_row(s->yardstick.weights, col)[j] = (float)(m[col - band.begin][j] / s->spreads[col]);
 }
 
 err_code yardstick_fit(matrix x, uint64_t seed, team *t, arena *a, yardstick *out, err_info *err)
@@ -186,12 +194,11 @@ err_code yardstick_fit(matrix x, uint64_t seed, team *t, arena *a, yardstick *ou
     size_t count = size_min(x.rows, SAMPLE_ROWS);
     rng random = rng_new(seed, 0);
     rng_sample(&random, x.rows, count, rows);
-    *out = (yardstick){matrix_new(a, 1, x.cols), matrix_new(a, x.cols, YARDSTICK_BAND)};
+    *out = (yardstick){matrix_new(a, x.cols, AXIS_VALUES), matrix_new(a, x.cols, YARDSTICK_BAND)};
     survey s = {.sample = matrix_take(a, x, rows, count),
-                .medians = out->origin.values,
                 .spreads = arena_array(a, x.cols, sizeof *s.spreads),
                 .central_count = untrimmed(count),
-                .weights = out->weights};
+                .yardstick = *out};
     TRY(arena_status(a, err));
     TRY(parallel_try(t, x.cols, 8, measure_columns, &s, err));
     s.central = order_by_remoteness(&s, a);
