@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ NEIGHBORS = 20
 ODD_SHARE = 0.01
 ODD_NOISE = 1.5
 
-Scores = NDArray[np.float64]  # Higher is stranger.
+Scores: TypeAlias = NDArray[np.float64]  # Higher is stranger.
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,10 @@ static size_t after_subtree(const grown *g, size_t node)
 
 static size_t naive_leaf(const grown *g, size_t node, const float *row, double *steps)
 {
-    for (; g->features[node] != FOREST_LEAF; ++*steps)
+    while (g->features[node] != FOREST_LEAF) {
         node = row[g->features[node]] <= g->values[node] ? node + 1 : after_subtree(g, node + 1);
+        ++*steps;
+    }
     return node;
 }
 
