@@ -38,7 +38,7 @@ static void measure_spreads(matrix points, const uint32_t *rows, size_t count, s
 /* The column in which a sample of the rows varies most. */
 static uint32_t widest_axis(matrix points, const uint32_t *rows, size_t count, rng *random)
 {
-    uint32_t sample[GREATEST_SAMPLE];
+    uint32_t sample[GREATEST_SAMPLE] = {0};
     size_t size = size_min(LEAST_SAMPLE + count / 32, GREATEST_SAMPLE);
     for (size_t i = 0; i < size; i++)
         sample[i] = rows[rng_below(random, count)];

@@ -37,7 +37,7 @@ static err_code place_customers(segments_model *model, const ml_opening *opening
     TRY(find_features(model, scratch, &features, err));
     TRY(taming_apply(&model->taming, features, opening->team, scratch, &tamed, err));
     err_code code = encoder_apply(&model->encoder, tamed, opening->team, scratch, &encoded, err);
-    if (code == ERR_INVALID || features->rows == 0)
+    if (code == ERR_INVALID || model->customers->rows == 0)
         return artifact_damaged("customers", err);
     TRY(code);
     TRY(neighbors_build(encoded.x, opening->team, opening->arena, &model->positions, err));
