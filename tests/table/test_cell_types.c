@@ -25,6 +25,11 @@ static const example examples[] = {
     {"a\n1.5\n\"2,5\"\n", "a:text\n1.5\n2,5\n", .warning = "one decimal mark"},
     {"a\n\"1,234\"\n5\n", "a:integer\n1234\n5\n", .warning = "decimal=comma"},
     {"a\n\"1,234\"\n5\n", "a:number\n1.234\n5\n", .options = {.decimal = ','}},
+    {"a;b\n1,787;x\n30;y\n293;z\n", "a:integer|b:text\n1787|x\n30|y\n293|z\n", .warning = "decimal=comma"},
+    {"a;b\n7;x\n30;y\n1,787;z\n", "a:integer|b:text\n7|x\n30|y\n1787|z\n", .warning = "decimal=comma"},
+    {"a;b\n1,787;x\n2;y\n", "a:number|b:text\n1.787|x\n2|y\n", .warning = "decimal=point"},
+    {"a;b\n1.787;x\n30;y\n", "a:integer|b:text\n1787|x\n30|y\n", .warning = "decimal=point"},
+    {"a;b\n1,787;0,5\n30;1\n", "a:number|b:number\n1.787|0.5\n30|1\n", .warning = "decimal=point"},
     {"a,b\n1.234,1\n5,\"0,5\"\n", "a:integer|b:number\n1234|1\n5|0.5\n", .warning = "decimal=point"},
     {"[{\"a\":1.234},{\"a\":\"1.234\"},{\"a\":\"2,5\"}]", "a:number\n1.234\n1234\n2.5\n", .warning = NULL},
     {.body = "a,b,c\nNA,NA,?\n1,KE,TRUE\n#N/A,-,null\n",
@@ -65,7 +70,7 @@ START_TEST(types_do_not_depend_on_the_block_size)
     const example *e = &examples[_i];
     for (size_t bytes = 0; bytes <= strlen(e->body); bytes++) {
         read_setup setup = {.options = e->options, .block_bytes = bytes, .threads = 1 + bytes % 2};
-        setup.options.delimiter = ',';
+        setup.options.delimiter = strchr(e->body, ';') ? ';' : ',';
         uploaded result = upload(e->body, setup);
         ck_assert_str_eq(spell_table(result.rows), e->table);
         const json_t *warnings = json_object_get(result.summary.description, "warnings");

@@ -11,6 +11,7 @@ static const struct {
     const char *body, *table;
     const char *warning; /* Words of one, or NULL if there must be none. */
     read_options options;
+    const char *predicted; /* If it is not `table`. */
 } readable[] = {
     {"name,n,city\nAnn,1,Rome\n\nBo,2,Oslo\n", CLEAN, .warning = NULL},
     {" name , n,\"city\" \r Ann\t, 1 , \"Rome\"\rBo ,2,Oslo ", CLEAN, .warning = NULL},
@@ -22,7 +23,10 @@ static const struct {
     {"name,n,city,\nAnn,1,Rome,\nBo,2,Oslo,\n", CLEAN, .warning = "on line 2 and 1 more"},
     {"name,n,city\nAnn,1,Rome\nBo,2,Oslo,,\n", CLEAN, .warning = "separator at the end of a row, on line 3"},
     {",,\nname,n,city\nAnn,1,Rome\n,,\n \n\"\",\"\"\nBo,2,Oslo\n,,\n", CLEAN,
-     .warning = "empty row, on line 4 and 3 more"},
+     .warning = "empty row, on line 4 and 3 more", .predicted = HEAD "Ann|1|Rome\n||\nBo|2|Oslo\n||\n"},
+    {"n,item\n1,cup\n2,\"tray\n3,mug\n4,pan 12\"\n", "n:integer|item:text\n1|cup\n2|tray\n3,mug\n4,pan 12\n",
+     .warning = "perhaps stray, opens it, on line 3"},
+    {"n,item\n1,cup\n2,\"tray,\nround\"\n", "n:integer|item:text\n1|cup\n2|tray,\nround\n", .warning = NULL},
     {"Export\n\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN, .warning = "1 line above"},
     {"Export,,\nDate:,2024-03-25,\n,,\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN,
      .warning = "2 lines above"},
@@ -36,7 +40,7 @@ static const struct {
     {"name,n,city\nAnn,1,Rome\nBo,2,Oslo\nTOTAL:,3,\nEnd\n", CLEAN, .warning = "totals row"},
     {"name,n,city\nAnn,1,Rome\nSubtotal,1,\nBo,2,Oslo\n", CLEAN, .warning = "totals row, on line 3"},
     {"name,n,city\nAnn,1,Rome\nBo,2\nCy Li,,\n", HEAD "Ann|1|Rome\nBo|2|\nCy Li||\n", .warning = "short row"},
-    {"name,n,city\nAnn,1,\"Rome\nTotal,1,\"\n", HEAD "Ann|1|Rome\nTotal,1,\n", .warning = NULL},
+    {"name,n,city\nAnn,1,\"Rome\nTotal,1,\"\n", HEAD "Ann|1|Rome\nTotal,1,\n", .warning = "perhaps stray"},
     {"name,n,city\n\"Big\" Al,1,5\" x\n\"6\" y\",2,z\n", HEAD "\"Big\" Al|1|5\" x\n6\" y|2|z\n",
      .warning = NULL},
     {"name,n,city\n,kg,\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN, .warning = "units"},
@@ -93,7 +97,7 @@ START_TEST(a_prediction_reads_the_training_file_alike)
     table *rows;
     assert_ok(upload_text(body, setup, test_arena, &result, &test_error));
     assert_ok(read_text(body, result.summary.schema, setup, test_arena, &rows, &test_error));
-    ck_assert_str_eq(spell_table(rows), readable[_i].table);
+    ck_assert_str_eq(spell_table(rows), readable[_i].predicted ? readable[_i].predicted : readable[_i].table);
 }
 END_TEST
 

@@ -29,6 +29,8 @@ static const struct {
     {"{\"plan\": 1.50, \"other\": {\"x\": [1]}, \" AGE \": \"2.5e1\"}", FEATURES "25|1.50\n"},
     {"[{\"Age\": null, \"plan\": true}, {\"plan\": null, \"Age\": \"\"}]", FEATURES "|true\n|\n"},
     {"plan,x,age\n007,1,-2\n,2,\n", FEATURES "-2|007\n|\n"},
+    {"Age,plan\n1,a\n,\n\n2,b\n", FEATURES "1|a\n|\n2|b\n"},
+    {"id,Age,plan\n,,\n7,2,b\n", "id:integer|" FEATURES "7|2|b\n"},
     {"age,Age,plan\nold,3,a\n", FEATURES "3|a\n"},
     {"id,Age,plan\n17850.0,1,a\n9007199254740993,2,b\n",
      "id:integer|" FEATURES "17850|1|a\n9007199254740993|2|b\n"},

@@ -28,6 +28,13 @@ static char prevailing_decimal(const census *c)
     return points > commas ? '.' : ',';
 }
 
+/* As in 30, 1,787 and 293: decimals would hardly be three long or else absent, and only in the small values.
+ */
+static bool commas_look_like_thousands(const evidence *e)
+{
+    return (e->saw & SAW_COMMA_GROUP) && (e->saw & SAW_TENS);
+}
+
 err_code conclusions_settle(census *c, err_info *err)
 {
     char decimal = prevailing_decimal(c);
@@ -35,6 +42,8 @@ err_code conclusions_settle(census *c, err_info *err)
         evidence *e = &c->evidence[i], before = *e;
         if (decimal && evidence_guesses_decimal(e))
             e->premises.likely_decimal = decimal;
+        else if (evidence_guesses_decimal(e) && commas_look_like_thousands(e))
+            e->premises.likely_decimal = '.';
         if (evidence_guesses_order(e)) {
             span name = dictionary_key(c->names, i);
             if (e->premises.is_chosen || e->premises.has_stored_values) {

@@ -110,6 +110,16 @@ static void learn_decimal(batch *b)
     }
 }
 
+/* The fast way does not record these either. They matter only where a decimal comma is presumed. */
+static void learn_tens(batch *b)
+{
+    evidence *seen = b->by.seen;
+    if (!b->by.is_inferring || seen->premises.likely_decimal != ',' || evidence_proven_decimal(seen))
+        return;
+    for (size_t i = 0; i < b->count && !(seen->saw & SAW_TENS); i++)
+        seen->saw |= evidence_is_tens(b->cells[i]) ? SAW_TENS : 0;
+}
+
 static void convert_booleans(batch *b, int8_t *out)
 {
     for (size_t i = 0; i < b->count; i++) {
@@ -207,9 +217,11 @@ err_code convert_cells(arena *a, column *c, const span *cells, size_t count, con
     switch (c->type) {
     case COLUMN_INTEGER:
         convert_integers(&b, c->is_id, c->integers + c->rows);
+        learn_tens(&b);
         break;
     case COLUMN_NUMBER:
         convert_numbers(&b, c->numbers + c->rows);
+        learn_tens(&b);
         if (by.is_inferring)
             learn_decimal(&b);
         break;

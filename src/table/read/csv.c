@@ -29,10 +29,13 @@ err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *f
                       .targets = arena_array(fields->arena, dialect->width, sizeof(span *))};
     if (!r->targets)
         return err_nomem(err);
+    r->keeps_empty_rows = fields->plan->binding && dialect->width > 1;
     for (size_t i = 0; i < dialect->width; i++) {
         field *f;
         TRY(fields_find(fields, dialect->names[i], &f, err));
         r->targets[i] = f ? f->cells : fields->ignored;
+        if (f && f->column.optional) /* As an id is. */
+            r->keeps_empty_rows = false;
     }
     for (size_t i = 0; i < fields->count; i++) {
         if (fields->items[i]->mentions > 1)
@@ -102,7 +105,7 @@ static err_code inspect_row(const csv_reader *r, cursor *c, size_t row, csv_oddi
     TRY(csv_split_line(c, d->delimiter, &line));
     bool is_lone_missing_value = d->width == 1 && span_equal(line.text, span_of("\"\""));
     if (line.filled == 0 && !is_lone_missing_value)
-        *out = ODD_EMPTY;
+        *out = r->keeps_empty_rows && line.count >= d->width ? ODD_NONE : ODD_EMPTY;
     else if (repeats_header(d, &line))
         *out = ODD_HEADER;
     else if (line_is_comment(&line) && line.count < d->width)
@@ -124,6 +127,25 @@ static bool has_value(const char *at, const char *end, char delimiter)
     return at < end && !csv_is_line_end(*at);
 }
 
+/* Whether a row's text has several lines that would each be a whole row if quotes meant nothing. */
+static bool holds_other_rows(const csv_dialect *d, const char *at, const char *end)
+{
+    while (end > at && csv_is_line_end(end[-1]))
+        end--;
+    size_t size = (size_t)(end - at), whole_rows = 0;
+    if (d->width == 1 || (!memchr(at, '\n', size) && !memchr(at, '\r', size)))
+        return false;
+    for (size_t cells = 1; at <= end; at++) {
+        if (at == end || csv_is_line_end(*at)) {
+            whole_rows += cells == d->width;
+            cells = 1;
+        } else {
+            cells += *at == d->delimiter;
+        }
+    }
+    return whole_rows > 1;
+}
+
 err_code csv_read_row(const csv_reader *r, cursor *c, size_t row, csv_oddity *out)
 {
     const csv_dialect *d = r->dialect;
@@ -133,11 +155,12 @@ err_code csv_read_row(const csv_reader *r, cursor *c, size_t row, csv_oddity *ou
     bool may_be_odd = shape.count < d->width || shape.overflows || is_total_label(shape.first) ||
                       (shape.first.size == 0 && !has_value(start, c->at, d->delimiter)) ||
                       (d->header && span_equal(shape.first, d->header[0]));
+    *out = shape.has_quotes && holds_other_rows(d, start, c->at) ? ODD_QUOTED_ROWS : ODD_NONE;
     if (!may_be_odd) {
-        *out = shape.count > d->width ? ODD_TRAILING_SEPARATOR : ODD_NONE;
+        if (*out == ODD_NONE && shape.count > d->width)
+            *out = ODD_TRAILING_SEPARATOR;
         return ERR_OK;
     }
-    *out = ODD_NONE;
     c->at = start;
     return inspect_row(r, c, row, out);
 }

@@ -9,6 +9,8 @@
 typedef struct {
     const csv_dialect *dialect;
     span **targets; /* The cells of the field that each of the header's names stands for. */
+    bool
+        keeps_empty_rows; /* In a prediction without ids, whose answers are matched to rows by their place. */
 } csv_reader;
 
 MUST_CHECK err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *fields,

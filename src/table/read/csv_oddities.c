@@ -4,6 +4,7 @@ static const char *const descriptions[ODD_KINDS] = {
     [ODD_TRAILING_SEPARATOR] = "Ignored a separator at the end of a row",
     [ODD_SHORT] = "Read the last cells of a short row as missing",
     [ODD_NAMED_TOTAL] = "Kept a row that is labelled as a total, but is full and not the last",
+    [ODD_QUOTED_ROWS] = "Read lines that look like rows as one cell, since a quote, perhaps stray, opens it",
     [ODD_EMPTY] = "Skipped an empty row",
     [ODD_HEADER] = "Skipped a repeat of the header",
     [ODD_COMMENT] = "Skipped a comment",

@@ -10,6 +10,7 @@ typedef enum {
     ODD_TRAILING_SEPARATOR,
     ODD_SHORT,
     ODD_NAMED_TOTAL,
+    ODD_QUOTED_ROWS,
 
     /* Rows of the kinds from here on are skipped. */
     ODD_EMPTY,

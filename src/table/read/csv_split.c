@@ -132,7 +132,7 @@ err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t w
     const char *start = c->at, *end = c->end, *stop;
     window w = window_at(start, end, delimiter);
     size_t cells = 0;
-    out->overflows = false;
+    out->overflows = out->has_quotes = false;
     do {
         span cell;
         bool is_quoted = false;
@@ -146,6 +146,7 @@ err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t w
             span quoted = {0};
             TRY(read_quoted(c, start, delimiter, &quoted));
             cell = quoted;
+            out->has_quotes = true;
             stop = c->at;
             w = window_from(w, stop, end, delimiter);
         } else {

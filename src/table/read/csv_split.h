@@ -12,6 +12,7 @@ typedef struct {
     size_t count;
     span first;
     bool overflows; /* A cell past the wanted width has a value. */
+    bool has_quotes;
 } csv_shape;
 
 /* Reads one row and the line ends after it. Cell i goes to targets[i][row] if i is below `width`.

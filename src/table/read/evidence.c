@@ -27,7 +27,7 @@ static unsigned weigh_number(evidence *e, span cell, bool is_bare)
         return fits;
     fits |= weigh_amount(e, cell, ',', AS_COMMA, &by_comma);
     if ((fits & AS_POINT) && (fits & AS_COMMA) && by_point != by_comma)
-        e->saw |= SAW_EITHER_DECIMAL;
+        e->saw |= SAW_EITHER_DECIMAL | (memchr(cell.data, ',', cell.size) ? SAW_COMMA_GROUP : 0);
     return fits;
 }
 
@@ -46,6 +46,17 @@ date_readings evidence_read_date(const evidence *e, span cell)
     return date_read(cell);
 }
 
+bool evidence_is_tens(span cell)
+{
+    if (cell.size < 2 || cell.size > 3 || cell.data[0] == '0')
+        return false;
+    for (size_t i = 0; i < cell.size; i++) {
+        if (cell.data[i] < '0' || cell.data[i] > '9')
+            return false;
+    }
+    return true;
+}
+
 void evidence_add(evidence *e, span cell)
 {
     if (cell.size == 0)
@@ -62,7 +73,7 @@ void evidence_add(evidence *e, span cell)
         date_readings date = evidence_read_date(e, value);
         fits |= weigh_date(e, &date);
     }
-    e->saw |= SAW_VALUE;
+    e->saw |= SAW_VALUE | (evidence_is_tens(cell) ? SAW_TENS : 0);
     e->ruled_out |= AS_ANYTHING & ~fits;
 }
 

@@ -29,6 +29,8 @@ enum {
     SAW_EITHER_ORDER = 1 << 4,   /* A cell that is another date by each order. */
     SAW_PLAIN_TEXT = 1 << 5,     /* The column is text for better reasons than a few stray words. */
     SAW_NO_ORDER = 1 << 6,       /* It is text since no row told the day from the month. */
+    SAW_COMMA_GROUP = 1 << 7,    /* A cell such as 1,234. */
+    SAW_TENS = 1 << 8,           /* A whole number from 10 to 999. */
 };
 
 /* What is known of a column before any cell is read. */
@@ -84,6 +86,9 @@ bool evidence_guesses_order(const evidence *e);
 
 /* The dates that a trimmed cell may be in this column. */
 date_readings evidence_read_date(const evidence *e, span cell);
+
+/* Whether a cell is just the digits of a number from 10 to 999. */
+bool evidence_is_tens(span cell);
 
 /* Whether a cell, not yet trimmed, is a JSON value that had no quotes. */
 static inline bool evidence_is_bare(const evidence *e, span cell)
