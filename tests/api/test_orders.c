@@ -92,6 +92,12 @@ static const struct {
      "#1001,a@example.com,9,2024-03-01,1,Mug,4,M1\n#1001,a@example.com,,2024-03-01,1,Jug,5,J1\n",
      "{'customer':'Email','date':'Created at','order':'Name','quantity':'Lineitem quantity',"
      "'price':'Lineitem price','item':'Lineitem sku','item_name':'Lineitem name'}"},
+    {"Order Number,Order Date,Email (Billing),Item Name,Quantity,Item Cost\n"
+     "1,2024-03-01,a@example.com,Mug,1,4\n1,2024-03-01,a@example.com,Jug,2,5\n",
+     "{'customer':'Email (Billing)','date':'Order Date','order':'Order Number','quantity':'Quantity',"
+     "'price':'Item Cost','item':'Item Name'}"},
+    {"Bestellnr.;Datum;Kunde;Artikel;Betrag\n#1;25.03.2024;K1;Tasse;4,50\n#1;25.03.2024;K1;Krug;9,00\n",
+     "{'customer':'Kunde','date':'Datum','order':'Bestellnr.','amount':'Betrag','item':'Artikel'}"},
     {"user_id,when,paid\n1,2024-03-01,4\n1,2024-03-02,5\n1,2024-03-03,6\n",
      "{'customer':'user_id','date':'when','amount':'...'}"},
 };
@@ -101,6 +107,21 @@ START_TEST(lines_sent_as_a_table_of_customers_get_the_params_to_send)
     service *s = serve();
     upload(s, "d", exports[_i].lines);
     assert_problem(train_segments(s, "", ""), 422, quoted(exports[_i].suggestion));
+}
+END_TEST
+
+static const struct {
+    const char *lines, *warning;
+} doubtful_ids[] = {
+    {"c,d,a\n0,2024-03-01,4\n0,2024-03-02,4\n0,2024-03-03,4\n7,2024-03-03,5\n", "Customer 0 has 3 orders"},
+    {"c,d,a\nann@example.com,2024-03-01,4\nAnn@Example.com,2024-03-02,4\n", "only in case (1 of 2)"},
+};
+
+START_TEST(ids_that_may_not_be_one_customer_each_get_a_warning)
+{
+    service *s = with_model(doubtful_ids[_i].lines, "'customer': 'c', 'date': 'd', 'amount': 'a'");
+    const char *first = json_string_value(json_array_get(value_at(get(s, "/v1/models/shop"), "warnings"), 0));
+    ck_assert_msg(first && strstr(first, doubtful_ids[_i].warning), "Warned: %s", first ? first : "");
 }
 END_TEST
 
@@ -140,6 +161,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_nightly_append_and_retrain_moves_as_of);
     tcase_add_loop_test(tests, lines_sent_as_a_table_of_customers_get_the_params_to_send, 0,
                         COUNT_OF(exports));
+    tcase_add_loop_test(tests, ids_that_may_not_be_one_customer_each_get_a_warning, 0,
+                        COUNT_OF(doubtful_ids));
     tcase_add_test(tests, a_duplicate_in_a_table_of_customers_is_named);
     tcase_add_test(tests, unsound_params_are_refused);
 }

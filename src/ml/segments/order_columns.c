@@ -13,27 +13,33 @@ bool orders_are_named(const order_params *params)
 /* Guessing. Names are compared by their letters and digits alone, in lower case, and the likeliest is first.
  */
 
-static const char *const customer_ids[] = {
-    "customerid", "customerno", "customernumber", "customerkey", "customercode", "custid", "clientid",
-    "userid",     "memberid",   "membernumber",   "buyerid",     "shopperid",    NULL};
+static const char *const customer_ids[] = {"customerid",   "customerno",   "customernumber", "customerkey",
+                                           "customercode", "custid",       "clientid",       "userid",
+                                           "memberid",     "membernumber", "buyerid",        "shopperid",
+                                           "kundennummer", "kundennr",     "kundenid",       NULL};
 
 /* These may repeat in a sound table of customers. */
 static const char *const customer_labels[] = {"customer",     "customeremail", "email", "billingemail",
-                                              "customername", "client",        "user",  NULL};
+                                              "customername", "client",        "user",  "emailbilling",
+                                              "emailaddress", "kunde",         NULL};
 
 static const char *const dates[] = {
-    "orderdate", "invoicedate", "transactiondate", "purchasedate", "createdat",
-    "orderedat", "date",        "timestamp",       "paidat",       NULL};
-static const char *const quantities[] = {"quantity", "lineitemquantity", "qty", "units", NULL};
-static const char *const prices[] = {"unitprice", "lineitemprice", "itemprice", "price", NULL};
-static const char *const amounts[] = {"amount",     "linetotal",  "total", "totalamount", "totalprice",
-                                      "ordertotal", "ordervalue", "sales", "revenue",     NULL};
-static const char *const orders[] = {"orderid",   "orderno", "ordernumber", "invoiceno",     "invoicenumber",
-                                     "invoiceid", "invoice", "order",       "transactionid", NULL};
-static const char *const items[] = {"sku",         "lineitemsku", "stockcode", "productid",
-                                    "productcode", "itemid",      "item",      NULL};
-static const char *const item_names[] = {"productname", "itemname", "lineitemname",
-                                         "description", "product",  NULL};
+    "orderdate", "invoicedate", "transactiondate", "purchasedate",   "createdat", "orderedat", "date",
+    "timestamp", "paidat",      "bestelldatum",    "rechnungsdatum", "datum",     NULL};
+static const char *const quantities[] = {"quantity", "lineitemquantity", "qty", "units",
+                                         "menge",    "anzahl",           NULL};
+static const char *const prices[] = {"unitprice", "lineitemprice", "itemprice", "price",
+                                     "itemcost",  "einzelpreis",   "preis",     NULL};
+static const char *const amounts[] = {"amount",     "linetotal",   "total", "totalamount", "totalprice",
+                                      "ordertotal", "ordervalue",  "sales", "revenue",     "betrag",
+                                      "umsatz",     "gesamtpreis", NULL};
+static const char *const orders[] = {
+    "orderid", "orderno",       "ordernumber",   "invoiceno", "invoicenumber",   "invoiceid",   "invoice",
+    "order",   "transactionid", "bestellnummer", "bestellnr", "rechnungsnummer", "rechnungsnr", NULL};
+static const char *const items[] = {"sku",    "lineitemsku", "stockcode",     "productid", "productcode",
+                                    "itemid", "item",        "artikelnummer", "artikelnr", NULL};
+static const char *const item_names[] = {"productname", "itemname", "lineitemname", "description",
+                                         "product",     "artikel",  "bezeichnung",  NULL};
 
 static bool is_spelled(const char *name, const char *word)
 {

@@ -66,6 +66,38 @@ static void warn_of_skipped(ml_draft *draft, const order_lines *lines, skipped_l
         warn_of(draft, skipped.no_amount, "with no quantity, or no price in", lines->price);
 }
 
+/* WooCommerce gives every guest the id 0, but in another shop that is a customer. */
+static void warn_of_guest_id(ml_draft *draft, const order_tally *tally)
+{
+    uint32_t of_zero = 0, most_of_others = 0;
+    for (size_t i = 0; tally->ids->type == COLUMN_INTEGER && i < tally->ids->rows; i++) {
+        uint32_t orders = tally->totals[i].orders;
+        if (tally->ids->integers[i] == 0)
+            of_zero = orders;
+        else if (orders > most_of_others)
+            most_of_others = orders;
+    }
+    if (of_zero > most_of_others)
+        draft_warn(draft,
+                   "Customer 0 has %u orders, more than anyone else. If 0 stands for guests, leave those "
+                   "cells empty, or name the e-mail column as 'customer'.",
+                   of_zero);
+}
+
+static err_code warn_of_address_case(ml_training *training, const column *ids, err_info *err)
+{
+    if (ids->type != COLUMN_TEXT || !memchr(column_text(ids, 0).data, '@', column_text(ids, 0).size))
+        return ERR_OK;
+    groups folded;
+    TRY(groups_find_items(ids, training->scratch, &folded, err));
+    if (folded.count < ids->rows)
+        draft_warn(&training->draft,
+                   "Some e-mail addresses differ from another only in case (%zu of %zu), and count as "
+                   "separate customers. Put them in lower case to join them.",
+                   ids->rows - folded.count, ids->rows);
+    return ERR_OK;
+}
+
 static err_code check_someone_ordered(const order_tally *tally, size_t lines, err_info *err)
 {
     for (size_t i = 0; i < tally->ids->rows; i++)
@@ -148,6 +180,8 @@ err_code orders_fit(ml_training *training, order_params *params, table **custome
     TRY(rfm_score(*customers, &model.cuts, err));
     draft_metric(draft, "cut_points", rfm_cuts_json(&model.cuts));
     warn_of_skipped(draft, &lines, tally.skipped);
+    warn_of_guest_id(draft, &tally);
+    TRY(warn_of_address_case(training, tally.ids, err));
     store(draft, named, &model);
     return draft_status(draft, err);
 }
