@@ -75,7 +75,7 @@ START_TEST(extreme_values_keep_their_shape)
 START_TEST(cosine_only_normalises_rows)
 {
     encoder e;
-    encoder_options options = {.scale = SCALE_STANDARD, .unit_rows = true};
+    encoder_options options = {.scale = SCALE_STANDARD, .metric = METRIC_COSINE};
     assert_ok(try_fitting(typed_table("a,b\n3,400\n5,0"), options, &e));
     assert_encodes(e, "a,b\n3,4\n0,0\n,3", "0.6 0.8 0 0 0.8 0.6");
 }

@@ -7,15 +7,36 @@ enum { ROWS_PER_SLICE = 65536 };
 
 const ml_grouping cluster_grouping = {.number = "cluster", .groups_table = "clusters", .rows_table = "rows"};
 
-err_code clustering_prepare(ml_training *training, bool unit_rows, clustering_input *out, err_info *err)
+static bool name_holds(const column *c, const char *part)
+{
+    return strcasestr(c->name, part) != NULL;
+}
+
+/* Two features in the order given, unless their names say that the longitude comes first. */
+static err_code put_latitude_first(feature_list *features, arena *a, err_info *err)
+{
+    const feature_profile *given = features->items;
+    if (features->count != 2 || profile_type(&given[0]) != COLUMN_NUMBER ||
+        profile_type(&given[1]) != COLUMN_NUMBER)
+        return err_field(err, "features",
+                         "Haversine distances need two features: name the latitude and the longitude, in "
+                         "degrees, in 'features'.");
+    if (name_holds(given[1].column, "lat") && !name_holds(given[0].column, "lat"))
+        features->items = arena_copy(a, (feature_profile[]){given[1], given[0]}, 2, sizeof *given);
+    return arena_status(a, err);
+}
+
+err_code clustering_prepare(ml_training *training, metric_kind metric, clustering_input *out, err_info *err)
 {
     team_stage(training->team, "encoding", CLUSTERING_PREPARED);
     TRY(roles_assign(training, &out->roles, err));
+    if (metric == METRIC_HAVERSINE)
+        TRY(put_latitude_first(&out->roles.features, training->scratch, err));
     team_advance(training->team, 0.5);
 
     encoder fitted;
     encoded_rows encoded;
-    encoder_options options = {.scale = (scale_kind)training->spec->scale, .unit_rows = unit_rows};
+    encoder_options options = {.scale = (scale_kind)training->spec->scale, .metric = metric};
     TRY(encoder_fit(training, out->roles.features, options, &fitted, err));
     TRY(encoder_apply(&fitted, training->data, training->team, training->scratch, &encoded, err));
     out->x = encoded.x;
@@ -72,9 +93,11 @@ static void name_clusters(table *clusters)
 static err_code add_shape_metrics(ml_training *training, matrix x, const partition *p, err_info *err)
 {
     cluster_spread spread;
-    double silhouette;
+    double silhouette = NAN;
     TRY(cluster_measure_spread(x, p, training->team, training->scratch, &spread, err));
-    TRY(cluster_silhouette(x, p, training->spec->seed, training->team, training->scratch, &silhouette, err));
+    if (p->count <= MOST_COMPARED_CLUSTERS)
+        TRY(cluster_silhouette(x, p, training->spec->seed, training->team, training->scratch, &silhouette,
+                               err));
 
     ml_draft *draft = &training->draft;
     draft_metric(draft, "clusters", json_integer((json_int_t)p->count));

@@ -18,8 +18,8 @@ typedef struct {
     matrix x;
 } clustering_input;
 
-/* Assigns the columns' roles, fits the encoder and encodes the rows. `unit_rows` is for cosine distances. */
-MUST_CHECK err_code clustering_prepare(ml_training *training, bool unit_rows, clustering_input *out,
+/* Assigns the columns' roles, fits the encoder and encodes the rows. */
+MUST_CHECK err_code clustering_prepare(ml_training *training, metric_kind metric, clustering_input *out,
                                        err_info *err);
 
 /* Adds the predict field `cluster`. */

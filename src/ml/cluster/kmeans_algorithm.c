@@ -3,11 +3,8 @@
 #include "ml/cluster/clustering.h"
 #include "ml/kmeans/kmeans.h"
 
-enum { METRIC_EUCLIDEAN, METRIC_COSINE };
 enum { USUAL_K_MAX = 20 };
 
-static const char *const metric_names[] = {
-    [METRIC_EUCLIDEAN] = "euclidean", [METRIC_COSINE] = "cosine", NULL};
 static const char centers_table[] = "_centers";
 
 typedef struct {
@@ -25,7 +22,7 @@ static const param_spec specs[] = {
      .help = "The most clusters that an automatic k may be. With auto, 20 or twice k_min if that is more."},
     {PARAM_FIELD(kmeans_params, max_iter), .kind = PARAM_COUNT, .min = 1, .max = 100000, .fallback = 300,
      .help = "The most passes over all rows."},
-    {PARAM_FIELD(kmeans_params, metric), .kind = PARAM_CHOICE, .choices = metric_names,
+    {PARAM_FIELD(kmeans_params, metric), .kind = PARAM_CHOICE, .choices = flat_metric_names,
      .help = "How rows are compared. Cosine suits embeddings: it scales nothing and compares directions."},
 };
 
@@ -99,7 +96,7 @@ static err_code fit(ml_training *training, err_info *err)
         .seed = training->spec->seed,
     };
     clustering_input input;
-    TRY(clustering_prepare(training, options.spherical, &input, err));
+    TRY(clustering_prepare(training, (metric_kind)params->metric, &input, err));
     if (params->k == AUTO_COUNT)
         TRY(choose_k(training, input.x, &options, err));
 
@@ -165,7 +162,7 @@ static err_code predict(const void *state, const ml_question *question, table *a
     encoded_rows encoded;
     TRY(encoder_apply(&model->encoder, rows, t, a, &encoded, err));
     TRY(centers_assign(model->centers, encoded.x, t, a, labels, distances, err));
-    TRY(add_fields(labels, distances, model->encoder.unit_rows, t, answers, err));
+    TRY(add_fields(labels, distances, model->encoder.metric == METRIC_COSINE, t, answers, err));
     encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
     return ERR_OK;
 }

@@ -5,6 +5,9 @@
 #include "ml/cluster/partition.h"
 #include "ml/matrix.h"
 
+/* Measures that compare every cluster with every other are left undefined for more than this. */
+enum { MOST_COMPARED_CLUSTERS = 10000 };
+
 /* All are measured from the clusters' means, whatever centres the algorithm has. */
 typedef struct {
     double inertia, between_ratio, calinski_harabasz, davies_bouldin;

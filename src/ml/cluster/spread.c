@@ -191,5 +191,5 @@ err_code cluster_measure_spread(matrix x, const partition *p, team *t, arena *sc
     if (within > 0)
         out->calinski_harabasz =
             (between / (double)(p->count - 1)) / (within / (double)(partition_clustered(p) - p->count));
-    return davies_bouldin(&m, &out->davies_bouldin, err);
+    return p->count <= MOST_COMPARED_CLUSTERS ? davies_bouldin(&m, &out->davies_bouldin, err) : ERR_OK;
 }

@@ -4,6 +4,7 @@
 #define ML_FEATURES_ENCODER_H
 
 #include "ml/algorithm.h"
+#include "ml/features/metric.h"
 #include "ml/features/profile.h"
 
 /* No encoded value is larger, so sums of their squares fit in a float. */
@@ -27,12 +28,13 @@ typedef struct {
     encoded_feature *features;
     size_t feature_count;
     size_t width;
-    bool unit_rows;
+    metric_kind metric;
 } encoder;
 
 typedef struct {
     scale_kind scale; /* SCALE_AUTO is SCALE_STANDARD. */
-    bool unit_rows;   /* For cosine distances: instead of scaling columns, give each row a length of 1. */
+    metric_kind
+        metric; /* Any but the Euclidean scales nothing. Haversine takes two numbers, latitude first. */
 } encoder_options;
 
 /* Learns from the profiles alone, which may be of any table or part of one. The encoder goes into the

@@ -81,10 +81,44 @@ static void normalize_rows(matrix block)
     }
 }
 
+/* Places count from the typical one, so that a city's are exact to a millimetre. */
+static bool encode_places(const encoding *job, size_t first, matrix block)
+{
+    const encoded_feature *features = job->encoder->features;
+    double origin[3], place[3];
+    bool has_gaps = false;
+    metric_place_on_globe(features[0].fill, features[1].fill, origin);
+    for (size_t i = 0; i < block.rows; i++) {
+        double latitude = column_number(job->inputs[0].column, first + i);
+        double longitude = column_number(job->inputs[1].column, first + i);
+        has_gaps |= isnan(latitude) || isnan(longitude);
+        metric_place_on_globe(isnan(latitude) ? features[0].fill : latitude,
+                              isnan(longitude) ? features[1].fill : longitude, place);
+        for (size_t j = 0; j < 3; j++)
+            matrix_row(block, i)[j] = (float)(place[j] - origin[j]);
+    }
+    return has_gaps;
+}
+
+static err_code check_degrees(const column *c, const char *what, double most, err_info *err)
+{
+    for (size_t row = 0; row < c->rows; row++) {
+        if (fabs(column_number(c, row)) > most) {
+            err_column(err, c->name, "'%s' is the %s, so it lies between -%g and %g, but row %zu has %g.",
+                       c->name, what, most, most, row + 1, column_number(c, row));
+            err->row = row + 1;
+            return ERR_INVALID;
+        }
+    }
+    return ERR_OK;
+}
+
 static bool encode_block(const encoding *job, size_t first, size_t count)
 {
     const encoder *e = job->encoder;
     matrix block = {matrix_row(job->x, first), count, e->width};
+    if (e->metric == METRIC_HAVERSINE)
+        return encode_places(job, first, block);
     memset(block.values, 0, count * e->width * sizeof *block.values);
     bool has_gaps = false;
     for (size_t i = 0; i < e->feature_count; i++) {
@@ -96,7 +130,7 @@ static bool encode_block(const encoding *job, size_t first, size_t count)
             has_gaps |=
                 encode_numbers(&e->features[i], numbers_view(input->column, first, count, scratch), block);
     }
-    if (e->unit_rows)
+    if (e->metric == METRIC_COSINE)
         normalize_rows(block);
     return has_gaps;
 }
@@ -139,6 +173,10 @@ err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, e
     for (size_t i = 0; i < e->feature_count; i++) {
         const encoded_feature *feature = &e->features[i];
         TRY(bind_feature(feature, find_column(rows, feature->name, i), t, a, &inputs[i], err));
+    }
+    if (e->metric == METRIC_HAVERSINE && e->feature_count == 2) {
+        TRY(check_degrees(inputs[0].column, "latitude", 90, err));
+        TRY(check_degrees(inputs[1].column, "longitude", 360, err));
     }
     encoding job = {.encoder = e, .inputs = inputs, .x = x};
     size_t grain = NUMBERS_BLOCK * size_groups(VALUES_PER_SLICE, NUMBERS_BLOCK * e->width);

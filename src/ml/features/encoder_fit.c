@@ -113,9 +113,11 @@ static void warn_of_losses(const fitting *job, ml_draft *draft)
 err_code encoder_fit(ml_training *training, feature_list features, encoder_options options, encoder *out,
                      err_info *err)
 {
-    fitting job = {.profiles = features, .scale = options.scale, .centred = !options.unit_rows};
-    if (options.unit_rows)
+    fitting job = {.profiles = features, .scale = options.scale, .centred = options.metric != METRIC_COSINE};
+    if (options.metric == METRIC_COSINE)
         job.scale = SCALE_NONE;
+    else if (options.metric == METRIC_HAVERSINE)
+        job.scale = SCALE_ROBUST; /* Only for its medians: a mean longitude may lie across the globe. */
     else if (options.scale == SCALE_AUTO)
         job.scale = SCALE_STANDARD;
     job.common_factor = job.scale == SCALE_NONE ? common_factor(features, job.centred) : 1;
@@ -129,8 +131,7 @@ err_code encoder_fit(ml_training *training, feature_list features, encoder_optio
     TRY(arena_status(scratch, err));
     TRY(parallel_for(training->team, features.count, 1, fit_feature, &job, err));
 
-    encoder fitted = {
-        .features = job.features, .feature_count = features.count, .unit_rows = options.unit_rows};
+    encoder fitted = {.features = job.features, .feature_count = features.count, .metric = options.metric};
     encoder_store(&fitted, features, &training->draft);
     warn_of_losses(&job, &training->draft);
     arena_free(scratch);

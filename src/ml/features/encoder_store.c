@@ -5,7 +5,7 @@ static const char settings_table[] = "_encoder", features_table[] = "_features";
 void encoder_store(const encoder *e, feature_list profiles, ml_draft *draft)
 {
     arena *a = draft->arena;
-    column *unit_rows = table_add(draft_add_table(draft, settings_table, 1), "unit_rows", COLUMN_BOOLEAN);
+    column *metric = table_add(draft_add_table(draft, settings_table, 1), "metric", COLUMN_INTEGER);
     table *features = draft_add_table(draft, features_table, e->feature_count);
     column *names = table_add(features, "name", COLUMN_TEXT);
     column *types = table_add(features, "type", COLUMN_INTEGER);
@@ -19,7 +19,7 @@ void encoder_store(const encoder *e, feature_list profiles, ml_draft *draft)
     if (arena_failed(a))
         return;
 
-    unit_rows->booleans[0] = e->unit_rows ? 1 : 0;
+    metric->integers[0] = e->metric;
     for (size_t i = 0; i < e->feature_count; i++) {
         const encoded_feature *feature = &e->features[i];
         column_push_text(a, names, span_of(feature->name));
@@ -37,12 +37,12 @@ void encoder_store(const encoder *e, feature_list profiles, ml_draft *draft)
 }
 
 typedef struct {
-    const column *unit_rows, *names, *types, *formats, *widths, *factors, *offsets, *fills, *levels;
+    const column *metric, *names, *types, *formats, *widths, *factors, *offsets, *fills, *levels;
 } stored_encoder;
 
 static err_code find_columns(const ml_artifact *artifact, stored_encoder *out, err_info *err)
 {
-    TRY(artifact_column(artifact, settings_table, "unit_rows", COLUMN_BOOLEAN, &out->unit_rows, err));
+    TRY(artifact_column(artifact, settings_table, "metric", COLUMN_INTEGER, &out->metric, err));
     TRY(artifact_column(artifact, features_table, "name", COLUMN_TEXT, &out->names, err));
     TRY(artifact_column(artifact, features_table, "type", COLUMN_INTEGER, &out->types, err));
     TRY(artifact_column(artifact, features_table, "format", COLUMN_INTEGER, &out->formats, err));
@@ -51,7 +51,7 @@ static err_code find_columns(const ml_artifact *artifact, stored_encoder *out, e
     TRY(artifact_column(artifact, features_table, "offset", COLUMN_NUMBER, &out->offsets, err));
     TRY(artifact_column(artifact, features_table, "fill", COLUMN_NUMBER, &out->fills, err));
     TRY(artifact_column(artifact, features_table, "levels", COLUMN_LIST, &out->levels, err));
-    if (out->unit_rows->rows != 1)
+    if (out->metric->rows != 1 || out->metric->integers[0] < 0 || out->metric->integers[0] > METRIC_HAVERSINE)
         return artifact_damaged(settings_table, err);
     if (out->names->rows == 0 || out->levels->child_count != 1 ||
         out->levels->children[0]->type != COLUMN_TEXT)
@@ -105,7 +105,7 @@ err_code encoder_open(const ml_artifact *artifact, arena *a, encoder *out, err_i
     *out = (encoder){
         .features = arena_array(a, stored.names->rows, sizeof *out->features),
         .feature_count = stored.names->rows,
-        .unit_rows = stored.unit_rows->booleans[0] == 1,
+        .metric = (metric_kind)stored.metric->integers[0],
     };
     if (!out->features)
         return err_nomem(err);
@@ -114,5 +114,10 @@ err_code encoder_open(const ml_artifact *artifact, arena *a, encoder *out, err_i
         out->features[i].first = out->width;
         out->width += out->features[i].width;
     }
+    if (out->metric != METRIC_HAVERSINE)
+        return ERR_OK;
+    if (out->feature_count != 2 || out->features[0].levels || out->features[1].levels)
+        return artifact_damaged(features_table, err);
+    out->width = 3;
     return ERR_OK;
 }
