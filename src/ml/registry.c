@@ -5,6 +5,7 @@
 #include "ml/cluster/algorithms.h"
 #include "ml/segments/segments.h"
 
+/* clang-format off */
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
     &segments_algorithm,
@@ -16,6 +17,7 @@ const ml_algorithm *const ml_registry[] = {
     &iforest_algorithm,
     NULL,
 };
+/* clang-format on */
 
 enum { ALGORITHM_COUNT = COUNT_OF(ml_registry) - 1 };
 
