@@ -81,6 +81,14 @@ START_TEST(reasons_are_in_the_users_units)
         "'reasons'");
 }
 
+START_TEST(a_wild_value_does_not_drag_the_typical_one_along)
+{
+    trained m = detect("anomaly", ",'features':['amount','age']", payments(3000, 1));
+    json_t *answer = quoted_json(rows_text(predictions(m, typed_table("amount,age\n5000,40")), 0, 1));
+    assert_has(answer, "{'reasons': [{'feature': 'amount'}]}");
+    ck_assert_double_eq_tol(number_at(answer, "reasons.0.typical"), 22, 5);
+}
+
 START_TEST(a_training_row_is_not_its_own_neighbour)
 {
     const table *data = typed_table("v\n0\n1\n2\n10");
@@ -187,6 +195,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, new_rows_are_flagged_at_the_rate, 0, COUNT_OF(detectors));
     tcase_add_loop_test(tests, an_unseen_category_is_flagged_and_named, 0, COUNT_OF(detectors));
     tcase_add_test(tests, reasons_are_in_the_users_units);
+    tcase_add_test(tests, a_wild_value_does_not_drag_the_typical_one_along);
     tcase_add_test(tests, a_training_row_is_not_its_own_neighbour);
     tcase_add_test(tests, duplicates_do_not_outrank_the_real_outlier);
     tcase_add_test(tests, lof_is_the_textbooks);

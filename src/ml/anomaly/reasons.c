@@ -70,11 +70,13 @@ static double squared_gap(const comparison *c, size_t number)
     if (c->subject->rows->has_gaps && column_is_missing(c->subject->rows->inputs[number].column, c->row))
         return 0;
     const float *own = matrix_row(c->subject->rows->x, c->row);
-    double sum = 0;
-    for (size_t i = 0; i < c->count; i++) {
-        const float *other = matrix_row(c->subject->exemplars.rows, c->nearest[i]);
-        for (size_t col = feature->first; col < feature->first + feature->width; col++)
-            sum += ((double)own[col] - other[col]) * ((double)own[col] - other[col]);
+    const uint32_t *of_row = c->subject->rows->inputs[number].levels;
+
+    /* An unseen level has no column in which it could differ. */
+    double sum = of_row && of_row[c->row] == LEVEL_UNSEEN ? feature->factor * feature->factor : 0;
+    for (size_t col = feature->first; col < feature->first + feature->width; col++) {
+        double gap = (double)own[col] - median_of_nearest(c, col);
+        sum += gap * gap;
     }
     return sum;
 }
@@ -200,6 +202,18 @@ static err_code push_all(const explanation *subject, neighbor_lists nearest, dou
     return code == ERR_OK ? arena_status(a, err) : code;
 }
 
+/* A value beyond all ordinary ones would pull the search to the most extreme of them, which are not typical.
+ * So it is put at the centre, and the row's other values find its like. */
+static void center_wild_values(const kd_tree *ordinary, matrix queries)
+{
+    const float *low = kd_low(ordinary, 0), *high = kd_high(ordinary, 0);
+    for (size_t row = 0; row < queries.rows; row++) {
+        float *values = matrix_row(queries, row);
+        for (size_t col = 0; col < queries.cols; col++)
+            values[col] = values[col] < low[col] || values[col] > high[col] ? 0 : values[col];
+    }
+}
+
 err_code reasons_add(const explanation *subject, team *t, arena *scratch, table *answers, err_info *err)
 {
     column *list = add_empty_reasons(answers);
@@ -217,6 +231,7 @@ err_code reasons_add(const explanation *subject, team *t, arena *scratch, table 
     double *weights = arena_zeroed(scratch, subject->encoder->feature_count, sizeof *weights);
     if (!queries.values || !weights)
         return err_nomem(err);
+    center_wild_values(neighbors_tree(subject->exemplars.index), queries);
     neighbor_lists nearest;
     TRY(neighbors_search(subject->exemplars.index, queries, COMPARED, t, scratch, &nearest, err));
     return push_all(subject, nearest, weights, answers->arena, list, err);

@@ -1,6 +1,6 @@
 /* Says why a row is strange, in the same way for every detector: by how it differs from the ordinary rows
- * that are most like it. A feature's share is its part of the squared distance to them, and a rare category
- * gets a part of its own. */
+ * that are most like it. A feature's share is its part of the squared distance to their median, and a rare
+ * category gets a part of its own. */
 #ifndef ML_ANOMALY_REASONS_H
 #define ML_ANOMALY_REASONS_H
 
