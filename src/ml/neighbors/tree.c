@@ -15,6 +15,7 @@ typedef struct {
     const split_kernels *kernels;
     float *keys, *spare_keys[2]; /* For each place, like `spare_rows`. */
     uint32_t *spare_rows;
+    bool ordered; /* The points already are in the tree's order. */
     size_t depth; /* Of the nodes that the current loop works on. */
 } builder;
 
@@ -92,11 +93,11 @@ static bool fits_leaf(const kd_node *node)
     return node->end - node->begin <= KD_LEAF;
 }
 
-/* Gives the node its children. Rows stay in rising order within each. */
-static void split_node(const builder *b, size_t number)
+/* Moves the lowest `left` of the node's rows to its front. Rows stay in rising order within each part. */
+static void divide_rows(const builder *b, size_t number, size_t left)
 {
-    kd_node *nodes = b->tree->nodes, *node = &nodes[number];
-    size_t count = node->end - node->begin, left_leaves = size_groups(count, KD_LEAF) / 2;
+    kd_node *node = &b->tree->nodes[number];
+    size_t count = node->end - node->begin;
     uint32_t *rows = b->tree->rows + node->begin;
     float *keys = b->keys + node->begin;
     rng random = rng_new(0, number);
@@ -106,8 +107,18 @@ static void split_node(const builder *b, size_t number)
     for (size_t i = 0; i < count; i++)
         keys[i] = values[rows[i] * b->points.cols];
     size_t ties;
-    node->split = select_key(b, node, left_leaves * KD_LEAF, &random, &ties);
+    node->split = select_key(b, node, left, &random, &ties);
     b->kernels->partition(keys, count, node->split, ties, rows, b->spare_rows + node->begin);
+}
+
+/* Gives the node its children. */
+static void split_node(const builder *b, size_t number)
+{
+    kd_node *nodes = b->tree->nodes, *node = &nodes[number];
+    size_t left_leaves = size_groups(node->end - node->begin, KD_LEAF) / 2;
+    const uint32_t *rows = b->tree->rows + node->begin;
+    if (!b->ordered)
+        divide_rows(b, number, left_leaves * KD_LEAF);
 
     uint32_t middle = node->begin + (uint32_t)(left_leaves * KD_LEAF);
     node->right = (uint32_t)(number + 2 * left_leaves);
@@ -181,7 +192,7 @@ static void join_boxes(kd_tree *tree)
     }
 }
 
-err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err)
+static err_code build(matrix points, bool ordered, team *t, arena *a, kd_tree *out, err_info *err)
 {
     size_t count = points.rows, leaves = size_groups(count, KD_LEAF);
     arena *scratch = arena_child(a);
@@ -201,6 +212,7 @@ err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err)
                  .tree = out,
                  .kernels = ISA_PICK(split_kernels),
                  .keys = keys,
+                 .ordered = ordered,
                  .spare_keys = {keys + count, keys + 2 * count},
                  .spare_rows = arena_array(scratch, count, sizeof *b.spare_rows)};
     if (!b.spare_rows)
@@ -213,6 +225,31 @@ err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err)
     TRY(parallel_for(t, (size_t)1 << b.depth, 1, grow_subtree, &b, err));
     join_boxes(out);
     arena_free(scratch);
+    return ERR_OK;
+}
+
+err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err)
+{
+    return build(points, false, t, a, out, err);
+}
+
+/* The split is where the children's boxes lie farthest apart. */
+static void recover_split(kd_tree *tree, size_t number)
+{
+    kd_node *node = &tree->nodes[number];
+    const float *left = kd_high(tree, number + 1), *right = kd_low(tree, node->right);
+    for (uint32_t j = 1; j < tree->cols; j++)
+        if (right[j] - left[j] > right[node->axis] - left[node->axis])
+            node->axis = j;
+    node->split = left[node->axis];
+}
+
+err_code kd_restore(matrix points, team *t, arena *a, kd_tree *out, err_info *err)
+{
+    TRY(build(points, true, t, a, out, err));
+    for (size_t number = 0; number < out->node_count; number++)
+        if (out->nodes[number].right)
+            recover_split(out, number);
     return ERR_OK;
 }
 

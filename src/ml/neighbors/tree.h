@@ -36,6 +36,10 @@ typedef struct {
 /* Copies the points, of which there is at least one. */
 MUST_CHECK err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err);
 
+/* The same, in linear time, for points that are in the order of an earlier tree's places. In any other order
+ * the boxes still hold, but not the splits. */
+MUST_CHECK err_code kd_restore(matrix points, team *t, arena *a, kd_tree *out, err_info *err);
+
 /* The leaf, as a node, on whose side of every split the point lies. */
 size_t kd_locate(const kd_tree *tree, const float *point);
 
@@ -47,6 +51,12 @@ static inline const float *kd_low(const kd_tree *tree, size_t node)
 static inline const float *kd_high(const kd_tree *tree, size_t node)
 {
     return kd_low(tree, node) + tree->cols;
+}
+
+/* Bit i is set if the leaf that begins at `first` has a point in its place i. */
+static inline uint64_t kd_leaf_places(const kd_tree *tree, size_t first)
+{
+    return UINT64_MAX >> (KD_LEAF - size_min(KD_LEAF, tree->count - first));
 }
 
 /* Where blocks hold a place's value in column 0. That in column j is j * KD_BLOCK further on. */
