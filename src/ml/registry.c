@@ -3,12 +3,14 @@
 #include "ml/anomaly/algorithms.h"
 #include "ml/baskets/algorithm.h"
 #include "ml/cluster/algorithms.h"
+#include "ml/dbscan/algorithm.h"
 #include "ml/segments/segments.h"
 
 /* clang-format off */
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
     &segments_algorithm,
+    &dbscan_algorithm,
     &anomaly_algorithm,
     &basket_rules_algorithm,
     &lof_algorithm,

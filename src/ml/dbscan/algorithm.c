@@ -1,0 +1,151 @@
+/* The algorithm `dbscan`. Its model keeps the points in the tree's order, so that opening sorts nothing. */
+#include "ml/dbscan/algorithm.h"
+
+#include "ml/cluster/density.h"
+#include "ml/dbscan/dbscan.h"
+
+static const char points_table[] = "_points", cores_table[] = "_cores", limit_table[] = "_limit";
+
+typedef struct {
+    double eps;
+    size_t min_samples, metric;
+} dbscan_params;
+
+static const param_spec specs[] = {
+    {PARAM_FIELD(dbscan_params, eps), .kind = PARAM_REAL, .min = 0, .max = 1e18, .automatic = true,
+     .help =
+         "How far apart neighbours may be: after scaling, or in metres with haversine. With auto, where the "
+         "clusters are most stable."},
+    {PARAM_FIELD(dbscan_params, min_samples), .kind = PARAM_COUNT, .min = 1, .max = 1e9, .automatic = true,
+     .help = "The rows within eps, itself included, that make a row the core of a cluster."},
+    {PARAM_FIELD(dbscan_params, metric), .kind = PARAM_CHOICE, .choices = all_metric_names,
+     .help = "How rows are compared. Cosine suits embeddings, and haversine a latitude and a longitude."},
+};
+
+static err_code choose_params(ml_training *training, matrix x, dbscan_options *out, err_info *err)
+{
+    dbscan_params *params = training->params;
+    metric_kind metric = (metric_kind)params->metric;
+    dbscan_options options = {params->eps, params->min_samples == AUTO_COUNT ? 0 : params->min_samples};
+    team_stage(training->team, "choosing eps", isnan(params->eps) ? 0.5 : CLUSTERING_PREPARED);
+    TRY(dbscan_choose(x, training->team, training->scratch, &options, err));
+    if (isnan(params->eps))
+        params->eps = metric_from_encoded(metric, options.eps);
+    params->min_samples = options.min_samples;
+
+    /* From the reported value, so that a job which names it gets the same clusters. */
+    *out = (dbscan_options){metric_to_encoded(metric, params->eps), params->min_samples};
+    return ERR_OK;
+}
+
+static void store_model(ml_draft *draft, const dbscan_model *model)
+{
+    const kd_tree *tree = &model->tree;
+    column *points =
+        table_add(draft_add_table(draft, points_table, tree->count * tree->cols), "value", COLUMN_FLOAT);
+    column *labels = table_add(draft_add_table(draft, cores_table, tree->count), "label", COLUMN_INTEGER);
+    for (size_t place = 0; points && labels && place < tree->count; place++) {
+        kd_copy_point(tree, place, points->floats + place * tree->cols);
+        labels->integers[place] = model->labels[place];
+    }
+    float limit = model->limit;
+    draft_add_matrix(draft, limit_table, (matrix){&limit, 1, 1});
+}
+
+static err_code fit(ml_training *training, err_info *err)
+{
+    const dbscan_params *params = training->params;
+    clustering_input input;
+    dbscan_options options;
+    TRY(clustering_prepare(training, (metric_kind)params->metric, &input, err));
+    TRY(choose_params(training, input.x, &options, err));
+
+    kd_tree tree;
+    dbscan_result found;
+    team_stage(training->team, "clustering", CLUSTERING_DIVIDED);
+    TRY(kd_build(input.x, training->team, training->scratch, &tree, err));
+    TRY(dbscan_fit(input.x, &tree, options, training->team, training->scratch, &found, err));
+    store_model(&training->draft, &found.model);
+
+    table *fields = table_new(training->draft.arena, input.x.rows);
+    if (!fields)
+        return err_nomem(err);
+    TRY(clustering_add_labels(found.labels, training->team, fields, err));
+    return density_report(training, &input, (clustering_result){found.labels, found.count, fields}, "eps",
+                          err);
+}
+
+typedef struct {
+    encoder encoder;
+    dbscan_model model;
+} opened_model;
+
+static err_code open_cores(ml_opening *opening, size_t cluster_count, dbscan_model *model, err_info *err)
+{
+    const column *labels;
+    size_t count = model->tree.count;
+    TRY(artifact_column(opening->artifact, cores_table, "label", COLUMN_INTEGER, &labels, err));
+    if (labels->rows != count)
+        return artifact_damaged(cores_table, err);
+    model->cores = arena_zeroed(opening->arena, size_groups(count, KD_LEAF), sizeof *model->cores);
+    model->labels = arena_array(opening->arena, count, sizeof *model->labels);
+    if (!model->cores || !model->labels)
+        return err_nomem(err);
+    for (size_t place = 0; place < count; place++) {
+        int64_t label = labels->integers[place];
+        if (label < CLUSTER_NOISE || label >= (int64_t)cluster_count)
+            return artifact_damaged(cores_table, err);
+        model->labels[place] = (int32_t)label;
+        model->cores[place / KD_LEAF] |= (uint64_t)(label != CLUSTER_NOISE) << place % KD_LEAF;
+    }
+    return ERR_OK;
+}
+
+static err_code open_model(ml_opening *opening, err_info *err)
+{
+    opened_model *opened = arena_array(opening->arena, 1, sizeof *opened);
+    arena *scratch = arena_child(opening->arena);
+    if (!opened || !scratch)
+        return err_nomem(err);
+    size_t cluster_count;
+    matrix points, limit;
+    TRY(density_open(opening, &opened->encoder, &cluster_count, err));
+    TRY(artifact_matrix(opening->artifact, limit_table, 1, scratch, &limit, err));
+    TRY(artifact_matrix(opening->artifact, points_table, opened->encoder.width, scratch, &points, err));
+    TRY(kd_restore(points, opening->team, opening->arena, &opened->model.tree, err));
+    TRY(open_cores(opening, cluster_count, &opened->model, err));
+    opened->model.limit = limit.values[0];
+    arena_free(scratch);
+
+    /* The leaves that a search visits about double with each column, up to all of them. */
+    double leaves = fmin(exp2((double)points.cols), (double)size_groups(points.rows, KD_LEAF));
+    opening->row_cost = 300 + leaves * (20 + 5 * (double)points.cols);
+    opening->state = opened;
+    return ERR_OK;
+}
+
+static err_code predict(const void *state, const ml_question *question, table *answers, err_info *err)
+{
+    const opened_model *opened = state;
+    int32_t *labels = arena_array(answers->arena, question->rows->rows, sizeof *labels);
+    if (!labels)
+        return err_nomem(err);
+    encoded_rows encoded;
+    TRY(encoder_apply(&opened->encoder, question->rows, question->team, answers->arena, &encoded, err));
+    TRY(dbscan_assign(&opened->model, encoded.x, question->team, answers->arena, labels, err));
+    TRY(clustering_add_labels(labels, question->team, answers, err));
+    encoder_add_warnings(&opened->encoder, &encoded, NULL, answers);
+    return ERR_OK;
+}
+
+const ml_algorithm dbscan_algorithm = {
+    .name = "dbscan",
+    .summary =
+        "Finds clusters of any shape where rows lie within eps of each other, and leaves the rest as noise.",
+    .params = {specs, COUNT_OF(specs), sizeof(dbscan_params)},
+    .plan = roles_plan,
+    .fit = fit,
+    .open = open_model,
+    .predict = predict,
+    .grouping = &cluster_grouping,
+};

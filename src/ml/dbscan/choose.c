@@ -1,0 +1,183 @@
+/* The automatic parameters. A sample is clustered at rising values of eps, and the one is taken whose
+ * clusters last longest: real groups outlive a wide range of eps, while those of chance merge at every step.
+ */
+#include <math.h>
+
+#include "base/sort.h"
+#include "ml/cluster/metrics.h"
+#include "ml/dbscan/dbscan.h"
+#include "ml/neighbors/neighbors.h"
+
+enum { MOST_STEPS = 96, MOST_USUAL_SAMPLES = 20 };
+
+/* The sample has about so many values, within these numbers of rows. It bounds the time of the sweep. */
+enum { SAMPLE_VALUES = 32768, LEAST_SAMPLE = 2048, GREATEST_SAMPLE = 16384 };
+
+/* The most neighbours that the sweep counts; for more it thins the sample. */
+enum { MOST_NEIGHBORS = 64 };
+
+#define EPS_STEP 1.06
+#define ALIKE 0.9   /* Clusterings of at least this adjusted Rand index count as the same. */
+#define SLIGHT 0.02 /* A cluster with a smaller share of the rows does not divide the data. */
+#define NEARLY_ALL 0.95
+
+typedef struct {
+    double eps;
+    levels classes; /* The clusters, with the noise as one more. */
+    partition clusters;
+    double largest, clustered; /* Shares of the rows. */
+    bool divides;
+} trial;
+
+/* Every stride-th row along a slanted line, which spreads the sample evenly and ignores the rows' order. */
+static err_code draw_sample(matrix x, size_t stride, arena *a, matrix *out, err_info *err)
+{
+    float *keys = arena_zeroed(a, x.rows, sizeof *keys);
+    if (!keys)
+        return err_nomem(err);
+    for (size_t j = 0; j < x.cols; j++) {
+        float slant = (float)(cos((double)j + 1) / (double)x.cols);
+        for (size_t row = 0; row < x.rows; row++)
+            keys[row] += slant * matrix_row(x, row)[j];
+    }
+    uint32_t *order = sort_order(keys, x.rows, a);
+    if (!order)
+        return err_nomem(err);
+    size_t count = size_groups(x.rows, stride);
+    for (size_t i = 0; i < count; i++)
+        order[i] = order[i * stride];
+    *out = matrix_take(a, x, order, count);
+    return out->values ? ERR_OK : err_nomem(err);
+}
+
+/* The eps at which half of the points are core. Where duplicates make that 0, one far below the data's width.
+ */
+static err_code first_eps(const neighbor_index *index, matrix x, size_t min_samples, team *t, arena *a,
+                          double *out, err_info *err)
+{
+    neighbor_lists near;
+    TRY(neighbors_search(index, x, min_samples, t, a, &near, err));
+    for (size_t row = 0; row < x.rows; row++)
+        near.distances[row] = near.distances[(row + 1) * near.k - 1];
+    const uint32_t *order = sort_order(near.distances, x.rows, a);
+    if (!order)
+        return err_nomem(err);
+    const kd_tree *tree = neighbors_tree(index);
+    double width = 0, median = near.distances[order[x.rows / 2]];
+    for (size_t j = 0; j < x.cols; j++)
+        width = hypot(width, (double)kd_high(tree, 0)[j] - kd_low(tree, 0)[j]);
+    if (median > 0)
+        *out = fmin(median, width);
+    else
+        *out = width > 0 ? width / pow(EPS_STEP, MOST_STEPS) : 1;
+    return ERR_OK;
+}
+
+static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, team *t, arena *a, trial *out,
+                        err_info *err)
+{
+    dbscan_result found;
+    TRY(dbscan_fit(x, tree, options, t, a, &found, err));
+    *out = (trial){.eps = options.eps, .classes = {.count = found.count + 1, .present = x.rows}};
+    out->classes.of_row = arena_array(a, x.rows, sizeof *out->classes.of_row);
+    if (!out->classes.of_row)
+        return err_nomem(err);
+    for (size_t row = 0; row < x.rows; row++)
+        out->classes.of_row[row] = (uint32_t)(found.labels[row] + 1);
+    TRY(partition_new(found.labels, x.rows, found.count, t, a, &out->clusters, err));
+
+    double largest = found.count > 0 ? (double)partition_size(&out->clusters, 0) : 0;
+    out->largest = largest / (double)x.rows;
+    out->clustered = (double)partition_clustered(&out->clusters) / (double)x.rows;
+    out->divides = found.count > 1 && (double)partition_size(&out->clusters, 1) >= SLIGHT * largest;
+    return ERR_OK;
+}
+
+/* The steps around trial `at` over which its clusters last, each weighed by how alike they stay. */
+static err_code measure_life(const trial *trials, size_t count, size_t at, arena *a, double *out,
+                             err_info *err)
+{
+    *out = 1 - ALIKE;
+    for (ptrdiff_t step = -1; step <= 1; step += 2) {
+        for (ptrdiff_t i = (ptrdiff_t)at + step; i >= 0 && i < (ptrdiff_t)count && trials[i].divides;
+             i += step) {
+            double agreement;
+            arena *scratch = arena_child(a);
+            if (!scratch)
+                return err_nomem(err);
+            TRY(cluster_adjusted_rand(&trials[at].clusters, &trials[i].classes, scratch, &agreement, err));
+            arena_free(scratch);
+            if (agreement < ALIKE)
+                break;
+            *out += agreement - ALIKE;
+        }
+    }
+    return ERR_OK;
+}
+
+/* Sweeps until one cluster holds nearly all, which is the answer if no eps divides the data. */
+static err_code choose_eps(matrix x, size_t min_samples, team *t, arena *a, double *out, err_info *err)
+{
+    const neighbor_index *index;
+    dbscan_options options = {.min_samples = size_min(min_samples, x.rows)};
+    TRY(neighbors_build(x, t, a, &index, err));
+    TRY(first_eps(index, x, size_max(options.min_samples, 2), t, a, &options.eps, err));
+
+    trial trials[MOST_STEPS];
+    size_t count = 0;
+    do {
+        TRY(try_eps(x, neighbors_tree(index), options, t, a, &trials[count++], err));
+        options.eps *= EPS_STEP;
+    } while (count < MOST_STEPS && trials[count - 1].largest < NEARLY_ALL);
+
+    *out = trials[count - 1].eps;
+    double best = 0;
+    for (size_t i = 0; i < count; i++) {
+        double life = 0;
+        TRY(team_check(t, err));
+        if (trials[i].divides)
+            TRY(measure_life(trials, count, i, a, &life, err));
+        if (life * trials[i].clustered > best) {
+            best = life * trials[i].clustered;
+            *out = trials[i].eps;
+        }
+    }
+    return ERR_OK;
+}
+
+/* Twice the columns is the customary count. More rows need more, as the log, or chance makes clusters. */
+static size_t usual_min_samples(size_t rows, size_t cols)
+{
+    size_t usual = size_max(2 * cols, (size_t)ceil(log((double)rows)));
+    return size_max(2, size_min(usual, size_min(MOST_USUAL_SAMPLES, rows / 10)));
+}
+
+err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err_info *err)
+{
+    if (!isnan(options->eps)) {
+        if (options->min_samples == 0)
+            options->min_samples = usual_min_samples(x.rows, x.cols);
+        return ERR_OK;
+    }
+    /* A ball that holds m points of the sample holds about m * stride of all. */
+    size_t room = size_max(LEAST_SAMPLE, size_min(SAMPLE_VALUES / x.cols, GREATEST_SAMPLE));
+    size_t stride = size_max(size_groups(x.rows, room), size_groups(options->min_samples, MOST_NEIGHBORS));
+    size_t usual = usual_min_samples(size_groups(x.rows, stride), x.cols);
+    if (options->min_samples == 0)
+        options->min_samples = usual * stride;
+    size_t in_sample =
+        size_max(size_groups(options->min_samples, stride), size_min(options->min_samples, usual));
+
+    arena *scratch = arena_child(a);
+    if (!scratch)
+        return err_nomem(err);
+    matrix sample = {0};
+    TRY(draw_sample(x, stride, scratch, &sample, err));
+    TRY(choose_eps(sample, in_sample, t, scratch, &options->eps, err));
+    arena_free(scratch);
+
+    /* Where a given min_samples is too few to thin, the ball shrinks to hold that many at the same density.
+     */
+    options->eps *= pow((double)options->min_samples / (double)(in_sample * stride), 1 / (double)x.cols);
+    return ERR_OK;
+}
