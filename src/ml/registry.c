@@ -9,6 +9,7 @@
 /* clang-format off */
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
+    &hdbscan_algorithm,
     &segments_algorithm,
     &dbscan_algorithm,
     &anomaly_algorithm,

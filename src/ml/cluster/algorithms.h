@@ -4,5 +4,6 @@
 #include "ml/algorithm.h"
 
 extern const ml_algorithm kmeans_algorithm;
+extern const ml_algorithm hdbscan_algorithm;
 
 #endif
