@@ -50,8 +50,10 @@ static err_code cluster_points(ml_training *training, const distinct_rows *disti
     spanning_tree tree;
     TRY(neighbors_build(distinct->points, training->team, a, &index, err));
     TRY(spanning_tree_find(index, distinct->counts, params->min_samples, training->team, a, &tree, err));
-    *out = (hdbscan_fitted){
-        .points = distinct->points, .counts = distinct->counts, .core_distances = tree.core_distances};
+    *out = (hdbscan_fitted){.points = distinct->points,
+                            .tree_order = neighbors_tree(index)->rows,
+                            .counts = distinct->counts,
+                            .core_distances = tree.core_distances};
     return hierarchy_find_clusters(&tree, distinct->counts, params->min_cluster_size, a, &out->clusters, err);
 }
 
@@ -98,7 +100,7 @@ static err_code fit(ml_training *training, err_info *err)
     TRY(distinct_find(input.x, training->team, training->scratch, &distinct, err));
     TRY(cluster_points(training, &distinct, &fitted, err));
     TRY(label_rows(training, input.x, distinct.of_row, &fitted.clusters, &result, err));
-    TRY(hdbscan_store(&fitted, &training->draft, err));
+    TRY(hdbscan_store(&fitted, training->scratch, &training->draft, err));
     return density_report(training, &input, result, "min_cluster_size", err);
 }
 

@@ -8,10 +8,13 @@ enum { NEIGHBORS_AT_ONCE = 1 << 21 };
 
 static const char points_table[] = "_points", members_table[] = "_members", lives_table[] = "_lives";
 
-err_code hdbscan_store(const hdbscan_fitted *fitted, ml_draft *draft, err_info *err)
+err_code hdbscan_store(const hdbscan_fitted *fitted, arena *scratch, ml_draft *draft, err_info *err)
 {
     const flat_clusters *found = &fitted->clusters;
-    draft_add_matrix(draft, points_table, fitted->points);
+    matrix ordered = matrix_take(scratch, fitted->points, fitted->tree_order, fitted->points.rows);
+    if (!ordered.values)
+        return err_nomem(err);
+    draft_add_matrix(draft, points_table, ordered);
     table *members = draft_add_table(draft, members_table, fitted->points.rows);
     column *counts = table_add(members, "count", COLUMN_INTEGER);
     column *labels = table_add(members, "label", COLUMN_INTEGER);
@@ -22,11 +25,12 @@ err_code hdbscan_store(const hdbscan_fitted *fitted, ml_draft *draft, err_info *
     column *merged = table_add(lives, "merged", COLUMN_FLOAT);
     TRY(draft_status(draft, err));
 
-    for (size_t point = 0; point < fitted->points.rows; point++) {
-        counts->integers[point] = fitted->counts[point];
-        labels->integers[point] = found->labels[point];
-        cores->floats[point] = fitted->core_distances[point];
-        probabilities->floats[point] = found->probabilities[point];
+    for (size_t place = 0; place < ordered.rows; place++) {
+        uint32_t point = fitted->tree_order[place];
+        counts->integers[place] = fitted->counts[point];
+        labels->integers[place] = found->labels[point];
+        cores->floats[place] = fitted->core_distances[point];
+        probabilities->floats[place] = found->probabilities[point];
     }
     for (size_t c = 0; c < found->bound; c++) {
         formed->floats[c] = found->lives[c].formed;
@@ -77,7 +81,7 @@ err_code hdbscan_open(ml_opening *opening, err_info *err)
     TRY(density_open(opening, &model->encoder, &clusters, err));
     TRY(artifact_matrix(opening->artifact, points_table, model->encoder.width, scratch, &points, err));
     TRY(open_members(opening->artifact, points.rows, clusters, model, err));
-    TRY(neighbors_build(points, opening->team, opening->arena, &model->index, err));
+    TRY(neighbors_restore(points, opening->team, opening->arena, &model->index, err));
     arena_free(scratch);
     opening->state = model;
     opening->row_cost = neighbors_query_cost(model->index, model->min_samples);

@@ -10,12 +10,14 @@ enum { HDBSCAN_MOST_SAMPLES = 1000 };
 /* The distinct training rows. Every number below `clusters.bound` has points. */
 typedef struct {
     matrix points;
+    const uint32_t *tree_order; /* They are stored in it, so that opening sorts nothing. */
     const uint32_t *counts;
     const float *core_distances;
     flat_clusters clusters;
 } hdbscan_fitted;
 
-MUST_CHECK err_code hdbscan_store(const hdbscan_fitted *fitted, ml_draft *draft, err_info *err);
+MUST_CHECK err_code hdbscan_store(const hdbscan_fitted *fitted, arena *scratch, ml_draft *draft,
+                                  err_info *err);
 
 /* Adds the predict fields. `probabilities` is shared, not copied. */
 MUST_CHECK err_code hdbscan_add_fields(const int32_t *labels, float *probabilities, team *t, table *fields,

@@ -20,6 +20,15 @@ err_code neighbors_build(matrix points, team *t, arena *a, const neighbor_index 
     return kd_build(points, t, a, &index->tree, err);
 }
 
+err_code neighbors_restore(matrix points, team *t, arena *a, const neighbor_index **out, err_info *err)
+{
+    neighbor_index *index = arena_array(a, 1, sizeof *index);
+    if (!index)
+        return err_nomem(err);
+    *out = index;
+    return kd_restore(points, t, a, &index->tree, err);
+}
+
 const kd_tree *neighbors_tree(const neighbor_index *index)
 {
     return &index->tree;

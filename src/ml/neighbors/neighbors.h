@@ -11,6 +11,10 @@ typedef struct neighbor_index neighbor_index;
 MUST_CHECK err_code neighbors_build(matrix points, team *t, arena *a, const neighbor_index **out,
                                     err_info *err);
 
+/* The same, in linear time, for points that are in the order of an earlier index's tree. */
+MUST_CHECK err_code neighbors_restore(matrix points, team *t, arena *a, const neighbor_index **out,
+                                      err_info *err);
+
 /* For algorithms that also walk the tree themselves. */
 const kd_tree *neighbors_tree(const neighbor_index *index);
 
