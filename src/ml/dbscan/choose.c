@@ -8,7 +8,7 @@
 #include "ml/dbscan/dbscan.h"
 #include "ml/neighbors/neighbors.h"
 
-enum { MOST_STEPS = 96, MOST_USUAL_SAMPLES = 20 };
+enum { MOST_STEPS = 96, MOST_USUAL_SAMPLES = 20, FEW_COLUMNS = 3 };
 
 /* The sample has about so many values, within these numbers of rows. It bounds the time of the sweep. */
 enum { SAMPLE_VALUES = 32768, LEAST_SAMPLE = 2048, GREATEST_SAMPLE = 16384 };
@@ -25,7 +25,8 @@ typedef struct {
     double eps;
     levels classes; /* The clusters, with the noise as one more. */
     partition clusters;
-    double largest, clustered; /* Shares of the rows. */
+    double largest; /* The largest cluster's share of the rows. */
+    double information;
     bool divides;
 } trial;
 
@@ -73,6 +74,17 @@ static err_code first_eps(const neighbor_index *index, matrix x, size_t min_samp
     return ERR_OK;
 }
 
+/* What a row's cluster tells about it, on average: the clusters' entropy, with nothing for the noise. */
+static double information_of(const partition *p)
+{
+    double sum = 0;
+    for (size_t cluster = 0; cluster < p->count; cluster++) {
+        double size = (double)partition_size(p, cluster);
+        sum += size * log((double)partition_clustered(p) / size);
+    }
+    return sum / (double)p->rows;
+}
+
 static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, team *t, arena *a, trial *out,
                         err_info *err)
 {
@@ -88,7 +100,7 @@ static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, t
 
     double largest = found.count > 0 ? (double)partition_size(&out->clusters, 0) : 0;
     out->largest = largest / (double)x.rows;
-    out->clustered = (double)partition_clustered(&out->clusters) / (double)x.rows;
+    out->information = information_of(&out->clusters);
     out->divides = found.count > 1 && (double)partition_size(&out->clusters, 1) >= SLIGHT * largest;
     return ERR_OK;
 }
@@ -97,7 +109,7 @@ static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, t
 static err_code measure_life(const trial *trials, size_t count, size_t at, arena *a, double *out,
                              err_info *err)
 {
-    *out = 1 - ALIKE;
+    *out = 0;
     for (ptrdiff_t step = -1; step <= 1; step += 2) {
         for (ptrdiff_t i = (ptrdiff_t)at + step; i >= 0 && i < (ptrdiff_t)count && trials[i].divides;
              i += step) {
@@ -115,7 +127,7 @@ static err_code measure_life(const trial *trials, size_t count, size_t at, arena
     return ERR_OK;
 }
 
-/* Sweeps until one cluster holds nearly all, which is the answer if no eps divides the data. */
+/* Sweeps until one cluster holds nearly all, which is the answer if no division lasts. */
 static err_code choose_eps(matrix x, size_t min_samples, team *t, arena *a, double *out, err_info *err)
 {
     const neighbor_index *index;
@@ -137,8 +149,8 @@ static err_code choose_eps(matrix x, size_t min_samples, team *t, arena *a, doub
         TRY(team_check(t, err));
         if (trials[i].divides)
             TRY(measure_life(trials, count, i, a, &life, err));
-        if (life * trials[i].clustered > best) {
-            best = life * trials[i].clustered;
+        if (life * trials[i].information > best) {
+            best = life * trials[i].information;
             *out = trials[i].eps;
         }
     }
@@ -150,6 +162,13 @@ static size_t usual_min_samples(size_t rows, size_t cols)
 {
     size_t usual = size_max(2 * cols, (size_t)ceil(log((double)rows)));
     return size_max(2, size_min(usual, size_min(MOST_USUAL_SAMPLES, rows / 10)));
+}
+
+/* How much min_samples grows from the sample to all rows. In many columns, more rows also bridge wider gaps,
+ * so there part of the growth goes into a smaller eps instead. */
+static size_t growth_of(size_t stride, size_t cols)
+{
+    return cols <= FEW_COLUMNS ? stride : (size_t)sqrt((double)stride);
 }
 
 err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err_info *err)
@@ -164,7 +183,7 @@ err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err
     size_t stride = size_max(size_groups(x.rows, room), size_groups(options->min_samples, MOST_NEIGHBORS));
     size_t usual = usual_min_samples(size_groups(x.rows, stride), x.cols);
     if (options->min_samples == 0)
-        options->min_samples = usual * stride;
+        options->min_samples = usual * growth_of(stride, x.cols);
     size_t in_sample =
         size_max(size_groups(options->min_samples, stride), size_min(options->min_samples, usual));
 
@@ -176,7 +195,7 @@ err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err
     TRY(choose_eps(sample, in_sample, t, scratch, &options->eps, err));
     arena_free(scratch);
 
-    /* Where a given min_samples is too few to thin, the ball shrinks to hold that many at the same density.
+    /* Where min_samples is too few to thin, the ball shrinks to hold that many at the same density.
      */
     options->eps *= pow((double)options->min_samples / (double)(in_sample * stride), 1 / (double)x.cols);
     return ERR_OK;
