@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/sort.h"
-#include "ml/cluster/metrics.h"
 #include "ml/dbscan/dbscan.h"
 #include "ml/neighbors/neighbors.h"
 
@@ -17,13 +16,12 @@ enum { SAMPLE_VALUES = 32768, LEAST_SAMPLE = 2048, GREATEST_SAMPLE = 16384 };
 enum { MOST_NEIGHBORS = 64 };
 
 #define EPS_STEP 1.06
-#define ALIKE 0.9   /* Clusterings of at least this adjusted Rand index count as the same. */
+#define ALIKE 0.9   /* Clusters last while merging leaves this share of their information. */
 #define SLIGHT 0.02 /* A cluster with a smaller share of the rows does not divide the data. */
 #define NEARLY_ALL 0.95
 
 typedef struct {
     double eps;
-    levels classes; /* The clusters, with the noise as one more. */
     partition clusters;
     double largest; /* The largest cluster's share of the rows. */
     double information;
@@ -51,7 +49,8 @@ static err_code draw_sample(matrix x, size_t stride, arena *a, matrix *out, err_
     return out->values ? ERR_OK : err_nomem(err);
 }
 
-/* The eps at which half of the points are core. Where duplicates make that 0, one far below the data's width.
+/* The eps at which a quarter of the points are core. Where duplicates make that 0, one far below the data's
+ * width.
  */
 static err_code first_eps(const neighbor_index *index, matrix x, size_t min_samples, team *t, arena *a,
                           double *out, err_info *err)
@@ -64,25 +63,20 @@ static err_code first_eps(const neighbor_index *index, matrix x, size_t min_samp
     if (!order)
         return err_nomem(err);
     const kd_tree *tree = neighbors_tree(index);
-    double width = 0, median = near.distances[order[x.rows / 2]];
+    double width = 0, quartile = near.distances[order[x.rows / 4]];
     for (size_t j = 0; j < x.cols; j++)
         width = hypot(width, (double)kd_high(tree, 0)[j] - kd_low(tree, 0)[j]);
-    if (median > 0)
-        *out = fmin(median, width);
+    if (quartile > 0)
+        *out = fmin(quartile, width);
     else
         *out = width > 0 ? width / pow(EPS_STEP, MOST_STEPS) : 1;
     return ERR_OK;
 }
 
-/* What a row's cluster tells about it, on average: the clusters' entropy, with nothing for the noise. */
-static double information_of(const partition *p)
+/* One cluster's part of what a row's cluster tells about it: the entropy, with nothing for the noise. */
+static double information_in(const partition *p, size_t size)
 {
-    double sum = 0;
-    for (size_t cluster = 0; cluster < p->count; cluster++) {
-        double size = (double)partition_size(p, cluster);
-        sum += size * log((double)partition_clustered(p) / size);
-    }
-    return sum / (double)p->rows;
+    return size ? (double)size / (double)p->rows * log((double)partition_clustered(p) / (double)size) : 0;
 }
 
 static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, team *t, arena *a, trial *out,
@@ -90,41 +84,46 @@ static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, t
 {
     dbscan_result found;
     TRY(dbscan_fit(x, tree, options, t, a, &found, err));
-    *out = (trial){.eps = options.eps, .classes = {.count = found.count + 1, .present = x.rows}};
-    out->classes.of_row = arena_array(a, x.rows, sizeof *out->classes.of_row);
-    if (!out->classes.of_row)
-        return err_nomem(err);
-    for (size_t row = 0; row < x.rows; row++)
-        out->classes.of_row[row] = (uint32_t)(found.labels[row] + 1);
+    *out = (trial){.eps = options.eps};
     TRY(partition_new(found.labels, x.rows, found.count, t, a, &out->clusters, err));
 
     double largest = found.count > 0 ? (double)partition_size(&out->clusters, 0) : 0;
     out->largest = largest / (double)x.rows;
-    out->information = information_of(&out->clusters);
+    for (size_t cluster = 0; cluster < found.count; cluster++)
+        out->information += information_in(&out->clusters, partition_size(&out->clusters, cluster));
     out->divides = found.count > 1 && (double)partition_size(&out->clusters, 1) >= SLIGHT * largest;
     return ERR_OK;
 }
 
-/* The steps around trial `at` over which its clusters last, each weighed by how alike they stay. */
-static err_code measure_life(const trial *trials, size_t count, size_t at, arena *a, double *out,
-                             err_info *err)
+/* The share of the lower trial's information that is left when its clusters merge as in the higher one. To
+ * grow into the noise changes nothing. `sizes` has room for the higher one's clusters. */
+static double share_kept(const trial *lower, const trial *higher, size_t *sizes)
 {
-    *out = 0;
+    const partition *p = &lower->clusters;
+    memset(sizes, 0, higher->clusters.count * sizeof *sizes);
+    for (size_t cluster = 0; cluster < p->count; cluster++)
+        sizes[higher->clusters.labels[*partition_members(p, cluster)]] += partition_size(p, cluster);
+    double kept = 0;
+    for (size_t cluster = 0; cluster < higher->clusters.count; cluster++)
+        kept += information_in(p, sizes[cluster]);
+    return kept / lower->information;
+}
+
+/* The information that trial `at` has in common with each step around it over which its clusters last. */
+static double measure_life(const trial *trials, size_t count, size_t at, size_t *sizes)
+{
+    double life = 0;
     for (ptrdiff_t step = -1; step <= 1; step += 2) {
         for (ptrdiff_t i = (ptrdiff_t)at + step; i >= 0 && i < (ptrdiff_t)count && trials[i].divides;
              i += step) {
-            double agreement;
-            arena *scratch = arena_child(a);
-            if (!scratch)
-                return err_nomem(err);
-            TRY(cluster_adjusted_rand(&trials[at].clusters, &trials[i].classes, scratch, &agreement, err));
-            arena_free(scratch);
-            if (agreement < ALIKE)
+            const trial *lower = &trials[size_min(at, (size_t)i)], *higher = &trials[size_max(at, (size_t)i)];
+            double kept = share_kept(lower, higher, sizes);
+            if (kept < ALIKE)
                 break;
-            *out += agreement - ALIKE;
+            life += (kept - ALIKE) * lower->information;
         }
     }
-    return ERR_OK;
+    return life;
 }
 
 /* Sweeps until one cluster holds nearly all, which is the answer if no division lasts. */
@@ -142,15 +141,15 @@ static err_code choose_eps(matrix x, size_t min_samples, team *t, arena *a, doub
         options.eps *= EPS_STEP;
     } while (count < MOST_STEPS && trials[count - 1].largest < NEARLY_ALL);
 
+    size_t *sizes = arena_array(a, x.rows, sizeof *sizes);
+    if (!sizes)
+        return err_nomem(err);
     *out = trials[count - 1].eps;
     double best = 0;
     for (size_t i = 0; i < count; i++) {
-        double life = 0;
-        TRY(team_check(t, err));
-        if (trials[i].divides)
-            TRY(measure_life(trials, count, i, a, &life, err));
-        if (life * trials[i].information > best) {
-            best = life * trials[i].information;
+        double life = trials[i].divides ? measure_life(trials, count, i, sizes) : 0;
+        if (life > best) {
+            best = life;
             *out = trials[i].eps;
         }
     }
