@@ -1,5 +1,7 @@
 #include "ml/matrix.h"
 
+#include <math.h>
+
 matrix matrix_new(arena *a, size_t rows, size_t cols)
 {
     float *values = arena_array(a, rows * cols + MATRIX_PADDING, sizeof *values);
@@ -14,4 +16,25 @@ matrix matrix_take(arena *a, matrix m, const uint32_t *rows, size_t count)
     for (size_t i = 0; taken.values && i < count; i++)
         memcpy(matrix_row(taken, i), matrix_row(m, rows[i]), m.cols * sizeof(float));
     return taken;
+}
+
+int matrix_compare_rows(const float *a, const float *b, size_t cols)
+{
+    for (size_t j = 0; j < cols; j++)
+        if (a[j] != b[j])
+            return a[j] < b[j] ? -1 : 1;
+    return 0;
+}
+
+void matrix_normalize_rows(matrix m)
+{
+    for (size_t i = 0; i < m.rows; i++) {
+        float *row = matrix_row(m, i);
+        double squares = 0;
+        for (size_t j = 0; j < m.cols; j++)
+            squares += (double)row[j] * row[j];
+        double factor = squares > 0 ? 1 / sqrt(squares) : 0;
+        for (size_t j = 0; j < m.cols; j++)
+            row[j] = (float)(row[j] * factor);
+    }
 }

@@ -24,4 +24,10 @@ matrix matrix_new(arena *a, size_t rows, size_t cols);
 /* A copy of the given rows. */
 matrix matrix_take(arena *a, matrix m, const uint32_t *rows, size_t count);
 
+/* Orders two rows by their first value that differs, as qsort wants it. */
+int matrix_compare_rows(const float *a, const float *b, size_t cols);
+
+/* Gives each row a length of 1. A row of zeros has no direction, and stays as it is. */
+void matrix_normalize_rows(matrix m);
+
 #endif

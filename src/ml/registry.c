@@ -4,12 +4,14 @@
 #include "ml/baskets/algorithm.h"
 #include "ml/cluster/algorithms.h"
 #include "ml/dbscan/algorithm.h"
+#include "ml/meanshift/algorithm.h"
 #include "ml/segments/segments.h"
 
 /* clang-format off */
 const ml_algorithm *const ml_registry[] = {
     &kmeans_algorithm,
     &hdbscan_algorithm,
+    &meanshift_algorithm,
     &segments_algorithm,
     &dbscan_algorithm,
     &anomaly_algorithm,

@@ -11,20 +11,12 @@ typedef struct {
     int32_t label;
 } candidate;
 
-static int compare_rows(const float *a, const float *b, size_t cols)
-{
-    for (size_t j = 0; j < cols; j++)
-        if (a[j] != b[j])
-            return a[j] < b[j] ? -1 : 1;
-    return 0;
-}
-
 static int largest_first(const void *left, const void *right)
 {
     const candidate *a = left, *b = right;
     if (a->size != b->size)
         return a->size > b->size ? -1 : 1;
-    int order = compare_rows(a->least, b->least, a->cols);
+    int order = matrix_compare_rows(a->least, b->least, a->cols);
     return order != 0 ? order : (a->label > b->label) - (a->label < b->label);
 }
 
@@ -48,7 +40,7 @@ err_code density_number_clusters(matrix x, int32_t *labels, size_t bound, arena 
         }
         candidate *c = &candidates[numbers[labels[row]]];
         c->size++;
-        if (*matrix_row(x, row) <= *c->least && compare_rows(matrix_row(x, row), c->least, x.cols) < 0)
+        if (*matrix_row(x, row) <= *c->least && matrix_compare_rows(matrix_row(x, row), c->least, x.cols) < 0)
             c->least = matrix_row(x, row);
     }
     qsort(candidates, found, sizeof *candidates, largest_first);

@@ -1,11 +1,10 @@
 /* The algorithm `kmeans`. The numeric work is in ml/kmeans. */
 #include "ml/cluster/algorithms.h"
 #include "ml/cluster/clustering.h"
+#include "ml/cluster/nearest.h"
 #include "ml/kmeans/kmeans.h"
 
 enum { USUAL_K_MAX = 20 };
-
-static const char centers_table[] = "_centers";
 
 typedef struct {
     size_t k, k_min, k_max, max_iter, metric;
@@ -36,18 +35,6 @@ static err_code plan(ml_spec *spec, err_info *err)
         return err_field(err, "k_min", "'k_min' is %zu, which is above 'k_max', %zu.", params->k_min,
                          params->k_max);
     return roles_plan(spec, err);
-}
-
-/* Between rows of unit length, the cosine distance is half of the squared Euclidean one. */
-static err_code add_fields(const uint32_t *labels, float *distances, bool cosine, team *t, table *fields,
-                           err_info *err)
-{
-    TRY(clustering_add_labels((const int32_t *)labels, t, fields, err));
-    for (size_t row = 0; cosine && row < fields->rows; row++)
-        distances[row] *= distances[row] / 2;
-    table_share(fields, "distance",
-                &(column){.type = COLUMN_FLOAT, .rows = fields->rows, .floats = distances});
-    return arena_status(fields->arena, err);
 }
 
 static json_t *curve_json(const kmeans_choice *choice)
@@ -111,60 +98,14 @@ static err_code fit(ml_training *training, err_info *err)
         draft_warn(draft,
                    "The clusters were still moving after %zu passes. A higher max_iter may improve them.",
                    found.iterations);
-    draft_add_matrix(draft, centers_table, found.centers);
+    nearest_store(draft, found.centers);
 
     table *fields = table_new(draft->arena, input.x.rows);
     if (!fields)
         return err_nomem(err);
-    TRY(add_fields(found.labels, found.distances, options.spherical, training->team, fields, err));
+    TRY(nearest_add_fields(found.labels, found.distances, options.spherical, training->team, fields, err));
     clustering_result result = {(const int32_t *)found.labels, params->k, fields};
     return clustering_report(training, &input, result, err);
-}
-
-typedef struct {
-    encoder encoder;
-    const center_set *centers;
-} kmeans_model;
-
-static err_code open_model(ml_opening *opening, err_info *err)
-{
-    kmeans_model *model = arena_array(opening->arena, 1, sizeof *model);
-    if (!model)
-        return err_nomem(err);
-    matrix centers;
-    const column *numbers;
-    TRY(encoder_open(opening->artifact, opening->arena, &model->encoder, err));
-    TRY(artifact_matrix(opening->artifact, centers_table, model->encoder.width, opening->arena, &centers,
-                        err));
-    TRY(artifact_column(opening->artifact, "clusters", "cluster", COLUMN_INTEGER, &numbers, err));
-    if (numbers->rows != centers.rows)
-        return artifact_damaged(centers_table, err);
-    model->centers = centers_prepare(opening->arena, centers);
-    if (!model->centers)
-        return err_nomem(err);
-
-    encoder_add_inputs(&model->encoder, opening->inputs);
-    opening->state = model;
-    opening->row_cost = 10 + (double)centers.cols * (2 + (double)centers.rows / 20);
-    return ERR_OK;
-}
-
-static err_code predict(const void *state, const ml_question *question, table *answers, err_info *err)
-{
-    const kmeans_model *model = state;
-    const table *rows = question->rows;
-    team *t = question->team;
-    arena *a = answers->arena;
-    uint32_t *labels = arena_array(a, rows->rows, sizeof *labels);
-    float *distances = arena_array(a, rows->rows, sizeof *distances);
-    if (!labels || !distances)
-        return err_nomem(err);
-    encoded_rows encoded;
-    TRY(encoder_apply(&model->encoder, rows, t, a, &encoded, err));
-    TRY(centers_assign(model->centers, encoded.x, t, a, labels, distances, err));
-    TRY(add_fields(labels, distances, model->encoder.metric == METRIC_COSINE, t, answers, err));
-    encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
-    return ERR_OK;
 }
 
 const ml_algorithm kmeans_algorithm = {
@@ -173,7 +114,7 @@ const ml_algorithm kmeans_algorithm = {
     .params = {specs, COUNT_OF(specs), sizeof(kmeans_params)},
     .plan = plan,
     .fit = fit,
-    .open = open_model,
-    .predict = predict,
+    .open = nearest_open,
+    .predict = nearest_predict,
     .grouping = &cluster_grouping,
 };

@@ -67,20 +67,6 @@ static bool encode_levels(const encoded_feature *feature, const uint32_t *of_row
     return has_gaps;
 }
 
-/* A row of zeros has no direction, and stays as it is. */
-static void normalize_rows(matrix block)
-{
-    for (size_t i = 0; i < block.rows; i++) {
-        float *row = matrix_row(block, i);
-        double squares = 0;
-        for (size_t j = 0; j < block.cols; j++)
-            squares += (double)row[j] * row[j];
-        double factor = squares > 0 ? 1 / sqrt(squares) : 0;
-        for (size_t j = 0; j < block.cols; j++)
-            row[j] = (float)(row[j] * factor);
-    }
-}
-
 /* Places count from the typical one, so that a city's are exact to a millimetre. */
 static bool encode_places(const encoding *job, size_t first, matrix block)
 {
@@ -131,7 +117,7 @@ static bool encode_block(const encoding *job, size_t first, size_t count)
                 encode_numbers(&e->features[i], numbers_view(input->column, first, count, scratch), block);
     }
     if (e->metric == METRIC_COSINE)
-        normalize_rows(block);
+        matrix_normalize_rows(block);
     return has_gaps;
 }
 

@@ -1,0 +1,93 @@
+/* The usual rule takes the mean distance that encloses 30% of the rows, which joins the groups when there are
+ * more than three. So smaller shares are tried too, on a sample, and the best silhouette decides. */
+#include "ml/meanshift/bandwidth.h"
+
+#include "ml/cluster/density.h"
+#include "ml/cluster/metrics.h"
+#include "ml/kmeans/kmeans.h"
+#include "ml/neighbors/neighbors.h"
+
+enum { SAMPLE_ROWS = 600 };
+
+static const double shares[] = {0.3, 0.2, 0.13, 0.08, 0.05, 0.03, 0.02};
+
+/* How much a narrower window must gain to be preferred. */
+#define WORTHWHILE 0.02
+
+/* Evenly spaced in the tree's order, so that it follows the density and not the order of the rows. */
+static matrix draw_sample(const kd_tree *tree, arena *a)
+{
+    matrix sample = matrix_new(a, size_min(tree->count, SAMPLE_ROWS), tree->cols);
+    for (size_t i = 0; sample.values && i < sample.rows; i++)
+        kd_copy_point(tree, (2 * i + 1) * tree->count / (2 * sample.rows), matrix_row(sample, i));
+    return sample;
+}
+
+static double enclosing_distance(neighbor_lists nearest, size_t rows, double share)
+{
+    size_t rank = size_min((size_t)ceil(share * (double)rows), nearest.k);
+    double sum = 0;
+    for (size_t row = 0; rank > 0 && row < rows; row++)
+        sum += nearest.distances[row * nearest.k + rank - 1];
+    return sum / (double)rows;
+}
+
+/* For values that repeat so much that the windows have no width: one that keeps them apart. */
+static double half_least_gap(matrix sample)
+{
+    double least = INFINITY;
+    for (size_t row = 1; row < sample.rows; row++) {
+        double square = 0;
+        for (size_t j = 0; j < sample.cols; j++)
+            square += pow((double)matrix_row(sample, row)[j] - matrix_row(sample, row - 1)[j], 2);
+        least = square > 0 ? fmin(least, square) : least;
+    }
+    return isfinite(least) ? sqrt(least) / 2 : 1;
+}
+
+static err_code rate(const terrain *sample, double bandwidth, arena *a, double *silhouette, err_info *err)
+{
+    matrix x = sample->x;
+    modes found;
+    TRY(modes_find(sample, bandwidth, NULL, a, &found, err));
+    const center_set *centers = centers_prepare(a, found.peaks);
+    uint32_t *labels = arena_array(a, x.rows, sizeof *labels);
+    float *distances = arena_array(a, x.rows, sizeof *distances);
+    if (!centers || !labels || !distances)
+        return err_nomem(err);
+    size_t count;
+    const int32_t *numbers;
+    partition p;
+    TRY(centers_assign(centers, x, NULL, a, labels, distances, err));
+    TRY(density_number_clusters(x, (int32_t *)labels, found.peaks.rows, a, &count, &numbers, err));
+    TRY(partition_new((const int32_t *)labels, x.rows, count, NULL, a, &p, err));
+    return cluster_silhouette(x, &p, 0, NULL, a, silhouette, err);
+}
+
+/* Any density can be cut in two, so a division must do better than this to beat none. */
+#define NO_STRUCTURE 0.4
+
+err_code bandwidth_choose(const terrain *land, arena *a, double *out, err_info *err)
+{
+    matrix x = draw_sample(&land->summed.tree, a);
+    if (!x.values)
+        return err_nomem(err);
+    terrain sample;
+    const neighbor_index *index;
+    neighbor_lists nearest;
+    TRY(terrain_survey(x, land->grid_offsets, NULL, a, &sample, err));
+    TRY(neighbors_build(x, NULL, a, &index, err));
+    TRY(neighbors_of_points(index, (size_t)ceil(shares[0] * (double)x.rows), NULL, a, &nearest, err));
+
+    double best = NO_STRUCTURE;
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        double bandwidth = enclosing_distance(nearest, x.rows, shares[i]), silhouette;
+        bandwidth = bandwidth > 0 ? bandwidth : half_least_gap(x);
+        TRY(rate(&sample, bandwidth, a, &silhouette, err));
+        if (i == 0 || silhouette > best + WORTHWHILE) {
+            *out = bandwidth;
+            best = fmax(best, silhouette);
+        }
+    }
+    return ERR_OK;
+}
