@@ -66,6 +66,12 @@ err_code density_report(ml_training *training, const clustering_input *input, cl
         draft_warn(&training->draft,
                    "Nearly all rows are noise: %zu of %zu. Try another %s, or fewer features.", noise,
                    input->x.rows, knob);
+    else if (2 * noise > input->x.rows)
+        draft_warn(
+            &training->draft,
+            "Most rows are noise: %zu of %zu. The clusters may be chance lumps in evenly spread data, which "
+            "kmeans suits better. Otherwise try another %s.",
+            noise, input->x.rows, knob);
     else if (result.count == 1 || (double)largest >= nearly_all)
         draft_warn(
             &training->draft,
