@@ -37,8 +37,9 @@ static matrix bin_means(matrix x, const distinct_rows *bins, arena *a)
     for (size_t row = 0; row < x.rows; row++)
         for (size_t j = 0; j < x.cols; j++)
             sums[bins->of_row[row] * x.cols + j] += matrix_row(x, row)[j];
-    for (size_t i = 0; i < means.rows * x.cols; i++)
-        means.values[i] = (float)(sums[i] / bins->counts[i / x.cols]);
+    for (size_t bin = 0; bin < means.rows; bin++)
+        for (size_t j = 0; j < x.cols; j++)
+            matrix_row(means, bin)[j] = (float)(sums[bin * x.cols + j] / bins->counts[bin]);
     return means;
 }
 
