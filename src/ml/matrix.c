@@ -26,15 +26,14 @@ int matrix_compare_rows(const float *a, const float *b, size_t cols)
     return 0;
 }
 
-void matrix_normalize_rows(matrix m)
+void fine_matrix_normalize_rows(fine_matrix m)
 {
-    for (size_t i = 0; i < m.rows; i++) {
-        float *row = matrix_row(m, i);
+    for (size_t i = 0; i < m.x.rows; i++) {
         double squares = 0;
-        for (size_t j = 0; j < m.cols; j++)
-            squares += (double)row[j] * row[j];
+        for (size_t j = 0; j < m.x.cols; j++)
+            squares += fine_matrix_get(m, i, j) * fine_matrix_get(m, i, j);
         double factor = squares > 0 ? 1 / sqrt(squares) : 0;
-        for (size_t j = 0; j < m.cols; j++)
-            row[j] = (float)(row[j] * factor);
+        for (size_t j = 0; j < m.x.cols; j++)
+            fine_matrix_put(m, i, j, fine_matrix_get(m, i, j) * factor);
     }
 }

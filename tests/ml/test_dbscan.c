@@ -9,7 +9,7 @@ static dbscan_result fit_points(matrix x, dbscan_options options, size_t threads
     dbscan_result found;
     team *t = team_in(test_arena, threads);
     assert_ok(kd_build(x, t, test_arena, &tree, &test_error));
-    assert_ok(dbscan_fit(x, &tree, options, t, test_arena, &found, &test_error));
+    assert_ok(dbscan_fit((fine_matrix){.x = x}, &tree, options, t, test_arena, &found, &test_error));
     return found;
 }
 
@@ -92,7 +92,7 @@ static void check_against_naive(matrix x, const double *squares, double limit, s
     ck_assert_msg(wrong == 0 && count == found.count, "%zu columns, limit %g: %zu wrong", x.cols, limit,
                   wrong);
     int32_t *assigned = arena_array(test_arena, x.rows, sizeof *assigned);
-    assert_ok(dbscan_assign(&found.model, x, NULL, test_arena, assigned, &test_error));
+    assert_ok(dbscan_assign(&found.model, (fine_matrix){.x = x}, NULL, test_arena, assigned, &test_error));
     ck_assert_mem_eq(assigned, found.labels, x.rows * sizeof *assigned);
 }
 
@@ -168,6 +168,16 @@ START_TEST(eps_is_inclusive_whatever_the_mean)
     assert_fitted(m, "0 0 0 0 0 1 1 1 1 1 -1");
 }
 
+START_TEST(pairs_closer_to_eps_than_a_float_can_tell_are_judged_exactly)
+{
+    /* Floats are 2 apart out there. */
+    const char *rows = "x\n-3e7\n-30000000.99\n-30000002\n3e7\n30000001.01\n30000002.01";
+    trained m = train_model(job("'eps':1,'min_samples':2"), typed_table(rows));
+    assert_fitted(m, "0 0 -1 -1 1 1");
+    assert_predicts(m, rows, "0 0 -1 -1 1 1");
+    assert_predicts(m, "x\n30000003\n30000003.02", "1 -1");
+}
+
 START_TEST(duplicates_need_no_parameters)
 {
     table *data = blob_table(60000, 2, 1, 0);
@@ -222,6 +232,16 @@ START_TEST(haversine_crosses_the_antimeridian)
     assert_predicts(m, "lat,lon\n60,180\n60,-180\n60,180.002\n60,0", "0 0 0 -1");
 }
 
+START_TEST(haversine_is_exact_all_over_the_globe)
+{
+    /* 112 m are 0.00100724 degrees of latitude: these pairs are 5 mm nearer or farther. */
+    const char *rows = "lat,lon\n10,0\n10.0010072,0\n-40,170\n-40.0010073,170\n55,-90\n55.0010072,-90\n"
+                       "-70,80\n-70.0010073,80";
+    trained m = train_model(globe_job, typed_table(rows));
+    ck_assert(model_metric(m, "clusters") == 2 && model_metric(m, "noise") == 4);
+    assert_predicts(m, "lat,lon\n-40,170\n-70,80\n9.9989927,0\n54.9989927,-90", "-1 -1 -1 -1");
+}
+
 START_TEST(degrees_out_of_range_are_refused)
 {
     assert_fails(training_error(globe_job, typed_table("lat,lon\n91,0\n1,1")), ERR_INVALID, "latitude");
@@ -235,10 +255,12 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, ten_billion_pairs_are_one_cluster, 0, 2);
     tcase_add_test(tests, a_border_point_joins_no_clusters);
     tcase_add_test(tests, eps_is_inclusive_whatever_the_mean);
+    tcase_add_test(tests, pairs_closer_to_eps_than_a_float_can_tell_are_judged_exactly);
     tcase_add_test(tests, duplicates_need_no_parameters);
     tcase_add_loop_test(tests, chosen_parameters_find_the_groups_and_can_be_given_back, 0, 2);
     tcase_add_test(tests, all_may_be_noise);
     tcase_add_test(tests, cosine_compares_directions);
     tcase_add_loop_test(tests, haversine_crosses_the_antimeridian, 0, 2);
+    tcase_add_test(tests, haversine_is_exact_all_over_the_globe);
     tcase_add_test(tests, degrees_out_of_range_are_refused);
 }

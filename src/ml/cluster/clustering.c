@@ -26,20 +26,22 @@ static err_code put_latitude_first(feature_list *features, arena *a, err_info *e
     return arena_status(a, err);
 }
 
-err_code clustering_prepare(ml_training *training, metric_kind metric, clustering_input *out, err_info *err)
+err_code clustering_prepare(ml_training *training, encoder_options options, clustering_input *out,
+                            err_info *err)
 {
     team_stage(training->team, "encoding", CLUSTERING_PREPARED);
     TRY(roles_assign(training, &out->roles, err));
-    if (metric == METRIC_HAVERSINE)
+    if (options.metric == METRIC_HAVERSINE)
         TRY(put_latitude_first(&out->roles.features, training->scratch, err));
     team_advance(training->team, 0.5);
 
     encoder fitted;
     encoded_rows encoded;
-    encoder_options options = {.scale = (scale_kind)training->spec->scale, .metric = metric};
+    options.scale = (scale_kind)training->spec->scale;
     TRY(encoder_fit(training, out->roles.features, options, &fitted, err));
     TRY(encoder_apply(&fitted, training->data, training->team, training->scratch, &encoded, err));
     out->x = encoded.x;
+    out->residues = encoded.residues;
     return ERR_OK;
 }
 

@@ -16,10 +16,11 @@ extern const ml_grouping cluster_grouping;
 typedef struct {
     column_roles roles;
     matrix x;
+    float *residues;
 } clustering_input;
 
-/* Assigns the columns' roles, fits the encoder and encodes the rows. */
-MUST_CHECK err_code clustering_prepare(ml_training *training, metric_kind metric, clustering_input *out,
+/* Assigns the columns' roles, fits the encoder at the job's scale and encodes the rows. */
+MUST_CHECK err_code clustering_prepare(ml_training *training, encoder_options options, clustering_input *out,
                                        err_info *err);
 
 /* Adds the predict field `cluster`. */

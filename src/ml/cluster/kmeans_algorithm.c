@@ -83,7 +83,7 @@ static err_code fit(ml_training *training, err_info *err)
         .seed = training->spec->seed,
     };
     clustering_input input;
-    TRY(clustering_prepare(training, (metric_kind)params->metric, &input, err));
+    TRY(clustering_prepare(training, (encoder_options){.metric = (metric_kind)params->metric}, &input, err));
     if (params->k == AUTO_COUNT)
         TRY(choose_k(training, input.x, &options, err));
 

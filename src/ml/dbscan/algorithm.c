@@ -4,7 +4,8 @@
 #include "ml/cluster/density.h"
 #include "ml/dbscan/dbscan.h"
 
-static const char points_table[] = "_points", cores_table[] = "_cores", limit_table[] = "_limit";
+static const char points_table[] = "_points", residues_table[] = "_residues", cores_table[] = "_cores",
+                  eps_table[] = "_eps";
 
 typedef struct {
     double eps;
@@ -43,13 +44,18 @@ static void store_model(ml_draft *draft, const dbscan_model *model)
     const kd_tree *tree = &model->tree;
     column *points =
         table_add(draft_add_table(draft, points_table, tree->count * tree->cols), "value", COLUMN_FLOAT);
+    column *residues =
+        table_add(draft_add_table(draft, residues_table, tree->count * tree->cols), "value", COLUMN_FLOAT);
     column *labels = table_add(draft_add_table(draft, cores_table, tree->count), "label", COLUMN_INTEGER);
-    for (size_t place = 0; points && labels && place < tree->count; place++) {
+    for (size_t place = 0; points && residues && labels && place < tree->count; place++) {
         kd_copy_point(tree, place, points->floats + place * tree->cols);
+        memcpy(residues->floats + place * tree->cols, model->residues + tree->rows[place] * tree->cols,
+               tree->cols * sizeof(float));
         labels->integers[place] = model->labels[place];
     }
-    float limit = model->limit;
-    draft_add_matrix(draft, limit_table, (matrix){&limit, 1, 1});
+    column *eps = table_add(draft_add_table(draft, eps_table, 1), "eps", COLUMN_NUMBER);
+    if (eps)
+        eps->numbers[0] = model->eps;
 }
 
 static err_code fit(ml_training *training, err_info *err)
@@ -57,14 +63,16 @@ static err_code fit(ml_training *training, err_info *err)
     const dbscan_params *params = training->params;
     clustering_input input;
     dbscan_options options;
-    TRY(clustering_prepare(training, (metric_kind)params->metric, &input, err));
+    encoder_options encoding = {.metric = (metric_kind)params->metric, .keeps_residues = true};
+    TRY(clustering_prepare(training, encoding, &input, err));
     TRY(choose_params(training, input.x, &options, err));
 
     kd_tree tree;
     dbscan_result found;
     team_stage(training->team, "clustering", CLUSTERING_DIVIDED);
     TRY(kd_build(input.x, training->team, training->scratch, &tree, err));
-    TRY(dbscan_fit(input.x, &tree, options, training->team, training->scratch, &found, err));
+    TRY(dbscan_fit((fine_matrix){input.x, input.residues}, &tree, options, training->team, training->scratch,
+                   &found, err));
     store_model(&training->draft, &found.model);
 
     table *fields = table_new(training->draft.arena, input.x.rows);
@@ -108,13 +116,19 @@ static err_code open_model(ml_opening *opening, err_info *err)
     if (!opened || !scratch)
         return err_nomem(err);
     size_t cluster_count;
-    matrix points, limit;
+    matrix points, residues;
+    const column *eps;
     TRY(density_open(opening, &opened->encoder, &cluster_count, err));
-    TRY(artifact_matrix(opening->artifact, limit_table, 1, scratch, &limit, err));
+    TRY(artifact_column(opening->artifact, eps_table, "eps", COLUMN_NUMBER, &eps, err));
     TRY(artifact_matrix(opening->artifact, points_table, opened->encoder.width, scratch, &points, err));
+    TRY(artifact_matrix(opening->artifact, residues_table, points.cols, opening->arena, &residues, err));
+    if (eps->rows != 1 || residues.rows != points.rows)
+        return artifact_damaged(residues_table, err);
     TRY(kd_restore(points, opening->team, opening->arena, &opened->model.tree, err));
     TRY(open_cores(opening, cluster_count, &opened->model, err));
-    opened->model.limit = limit.values[0];
+    opened->model.residues = residues.values;
+    opened->model.eps = eps->numbers[0];
+    opened->encoder.keeps_residues = true;
     arena_free(scratch);
 
     /* The leaves that a search visits about double with each column, up to all of them. */
@@ -132,7 +146,8 @@ static err_code predict(const void *state, const ml_question *question, table *a
         return err_nomem(err);
     encoded_rows encoded;
     TRY(encoder_apply(&opened->encoder, question->rows, question->team, answers->arena, &encoded, err));
-    TRY(dbscan_assign(&opened->model, encoded.x, question->team, answers->arena, labels, err));
+    TRY(dbscan_assign(&opened->model, (fine_matrix){encoded.x, encoded.residues}, question->team,
+                      answers->arena, labels, err));
     TRY(clustering_add_labels(labels, question->team, answers, err));
     encoder_add_warnings(&opened->encoder, &encoded, NULL, answers);
     return ERR_OK;

@@ -83,7 +83,7 @@ static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, t
                         err_info *err)
 {
     dbscan_result found;
-    TRY(dbscan_fit(x, tree, options, t, a, &found, err));
+    TRY(dbscan_fit((fine_matrix){.x = x}, tree, options, t, a, &found, err));
     *out = (trial){.eps = options.eps};
     TRY(partition_new(found.labels, x.rows, found.count, t, a, &out->clusters, err));
 

@@ -1,12 +1,7 @@
-#include <float.h>
-#include <math.h>
-
 #include "ml/cluster/density.h"
 #include "ml/dbscan/kernels.h"
 
 enum { LEAF_GRAIN = 16, QUERY_GRAIN = 512 };
-
-#define MOST_WIDENING 1e-4
 
 typedef struct {
     const dbscan_kernels *kernels;
@@ -60,24 +55,13 @@ static void label_rows(void *context, slice s)
         memcpy(labels, model->labels + first, count * sizeof *labels);
         uint64_t undecided = kd_leaf_places(tree, first) & ~model->cores[leaf] & ~f->lonely[leaf];
         if (undecided)
-            f->kernels->assign(model, first, kd_values(tree, first), undecided, labels);
+            f->kernels->assign_leaf(model, first, undecided, labels);
         for (size_t i = 0; i < count; i++)
             f->labels[tree->rows[first + i]] = labels[i];
     }
 }
 
-/* Rows that are exactly eps apart, as on a grid, must stay neighbours once their values are rounded to
- * floats. So eps is widened by that rounding, but no far outlier can make it more than MOST_WIDENING. */
-static float squared_limit(const kd_tree *tree, double eps)
-{
-    double farthest = 0;
-    for (size_t j = 0; j < tree->cols; j++)
-        farthest = hypot(farthest, fmaxf(-kd_low(tree, 0)[j], kd_high(tree, 0)[j]));
-    double widened = eps + fmin(FLT_EPSILON * (farthest + eps), MOST_WIDENING * eps);
-    return (float)fmin(widened * widened, FLT_MAX);
-}
-
-err_code dbscan_fit(matrix x, const kd_tree *tree, dbscan_options options, team *t, arena *a,
+err_code dbscan_fit(fine_matrix points, const kd_tree *tree, dbscan_options options, team *t, arena *a,
                     dbscan_result *out, err_info *err)
 {
     size_t leaves = size_groups(tree->count, KD_LEAF);
@@ -85,7 +69,7 @@ err_code dbscan_fit(matrix x, const kd_tree *tree, dbscan_options options, team 
     if (!scratch)
         return err_nomem(err);
     dbscan_model *model = &out->model;
-    *model = (dbscan_model){.tree = *tree, .limit = squared_limit(tree, options.eps)};
+    *model = (dbscan_model){.tree = *tree, .residues = points.residues, .eps = options.eps};
     model->cores = arena_array(a, leaves, sizeof *model->cores);
     model->labels = arena_array(a, tree->count, sizeof *model->labels);
     out->labels = arena_array(a, tree->count, sizeof *out->labels);
@@ -107,7 +91,7 @@ err_code dbscan_fit(matrix x, const kd_tree *tree, dbscan_options options, team 
     TRY(parallel_for(t, leaves, LEAF_GRAIN, label_rows, &f, err));
 
     const int32_t *renumbered;
-    TRY(density_number_clusters(x, out->labels, found, scratch, &out->count, &renumbered, err));
+    TRY(density_number_clusters(points.x, out->labels, found, scratch, &out->count, &renumbered, err));
     for (size_t place = 0; place < tree->count; place++)
         if (model->labels[place] != CLUSTER_NOISE)
             model->labels[place] = renumbered[model->labels[place]];
@@ -117,7 +101,7 @@ err_code dbscan_fit(matrix x, const kd_tree *tree, dbscan_options options, team 
 
 typedef struct {
     const dbscan_model *model;
-    matrix queries;
+    fine_matrix queries;
     float *blocks; /* For each worker, one block, whose first place holds the query. */
     int32_t *labels;
 } assigning;
@@ -129,20 +113,22 @@ static void assign_queries(void *context, slice s)
     const kd_tree *tree = &job->model->tree;
     float *block = job->blocks + s.worker * KD_BLOCK * tree->cols;
     for (size_t row = s.begin; row < s.end; row++) {
-        const float *query = matrix_row(job->queries, row);
+        const float *query = matrix_row(job->queries.x, row);
+        const float *residues = job->queries.residues ? job->queries.residues + row * tree->cols : NULL;
         for (size_t j = 0; j < tree->cols; j++)
             block[j * KD_BLOCK] = query[j];
-        kernels->assign(job->model, tree->nodes[kd_locate(tree, query)].begin, block, 1, &job->labels[row]);
+        size_t near = tree->nodes[kd_locate(tree, query)].begin;
+        job->labels[row] = kernels->assign_query(job->model, near, block, residues);
     }
 }
 
-err_code dbscan_assign(const dbscan_model *model, matrix queries, team *t, arena *a, int32_t *labels,
+err_code dbscan_assign(const dbscan_model *model, fine_matrix queries, team *t, arena *a, int32_t *labels,
                        err_info *err)
 {
     assigning job = {.model = model, .queries = queries};
     job.labels = labels;
-    job.blocks = arena_zeroed(a, team_size(t) * KD_BLOCK, queries.cols * sizeof *job.blocks);
+    job.blocks = arena_zeroed(a, team_size(t) * KD_BLOCK, queries.x.cols * sizeof *job.blocks);
     if (!job.blocks)
         return err_nomem(err);
-    return parallel_for(t, queries.rows, QUERY_GRAIN, assign_queries, &job, err);
+    return parallel_for(t, queries.x.rows, QUERY_GRAIN, assign_queries, &job, err);
 }

@@ -1,7 +1,9 @@
 /* Exact DBSCAN on a k-d tree, with no lists of neighbours.
  * A point is core if `min_samples` points, itself included, are at most `eps` away. Core points within `eps`
  * of each other share a cluster. Any other point takes that of the nearest core point within `eps`, and of
- * equally near ones the least by its values. */
+ * equally near ones the least by its values.
+ * Distances are worked out on floats, and again in double precision when rounding could have put one on the
+ * wrong side of `eps`. */
 #ifndef ML_DBSCAN_DBSCAN_H
 #define ML_DBSCAN_DBSCAN_H
 
@@ -16,7 +18,8 @@ typedef struct {
 /* All that it takes to assign a point. */
 typedef struct {
     kd_tree tree;
-    float limit;     /* The square of eps. */
+    const float *residues; /* Of the tree's rows, or NULL. */
+    double eps;
     uint64_t *cores; /* For each leaf, a bit for each place that is core. */
     int32_t *labels; /* For each place; CLUSTER_NOISE unless it is core. */
 } dbscan_model;
@@ -27,12 +30,12 @@ typedef struct {
     size_t count;
 } dbscan_result;
 
-/* `tree` is that of `x`, and the model shares it. */
-MUST_CHECK err_code dbscan_fit(matrix x, const kd_tree *tree, dbscan_options options, team *t, arena *a,
-                               dbscan_result *out, err_info *err);
+/* `tree` is that of the points, and the model shares it. */
+MUST_CHECK err_code dbscan_fit(fine_matrix points, const kd_tree *tree, dbscan_options options, team *t,
+                               arena *a, dbscan_result *out, err_info *err);
 
 /* Sets a label for each query. */
-MUST_CHECK err_code dbscan_assign(const dbscan_model *model, matrix queries, team *t, arena *a,
+MUST_CHECK err_code dbscan_assign(const dbscan_model *model, fine_matrix queries, team *t, arena *a,
                                   int32_t *labels, err_info *err);
 
 /* Replaces an `eps` of NaN and a `min_samples` of 0 with values that suit the data. */

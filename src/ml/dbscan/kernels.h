@@ -16,10 +16,12 @@ typedef struct {
     /* Joins them to the core points in reach in all earlier leaves. */
     void (*link)(const dbscan_model *model, size_t first, components *c);
 
-    /* Sets the labels of the `wanted` among points that are laid out like a leaf's, and lie near that leaf.
-     */
-    void (*assign)(const dbscan_model *model, size_t first, const float *points, uint64_t wanted,
-                   int32_t *labels);
+    /* Sets the labels of the leaf's `wanted` points. */
+    void (*assign_leaf)(const dbscan_model *model, size_t first, uint64_t wanted, int32_t *labels);
+
+    /* The label of a point near the leaf, which is in the first place of a block. `residues` may be NULL. */
+    int32_t (*assign_query)(const dbscan_model *model, size_t first, const float *block,
+                            const float *residues);
 } dbscan_kernels;
 
 ISA_DECLARE(dbscan_kernels, dbscan_kernels);

@@ -1,12 +1,21 @@
+#include <float.h>
+
 #include "ml/dbscan/kernels.h"
 #include "ml/neighbors/distances.h"
+
+/* Rows that are exactly eps apart, as on a grid, must stay neighbours whatever scaling did to their last
+ * digits. This much of the values' size is forgiven. */
+#define TIE_ALLOWANCE 0x1p-36
 
 /* Points that walk the tree together, outward from a leaf near them. */
 typedef struct {
     const dbscan_model *model;
     const kd_tree *tree;
-    const float *points; /* Laid out like a leaf's. */
-    float limits[KD_LEAF];
+    const float *points;    /* Laid out like a leaf's. */
+    const uint32_t *rows;   /* Their rows of `residues`. */
+    const float *residues;  /* May be NULL. */
+    float limits[KD_LEAF];  /* No squared distance above this is within eps. */
+    float certain[KD_LEAF]; /* Any up to this is. */
     size_t depth;
     size_t path[KD_MAX_DEPTH + 1]; /* From the root down to that leaf, which is path[depth]. */
 } group;
@@ -21,14 +30,37 @@ VEC_INLINE uint64_t bit(size_t position)
     return UINT64_C(1) << position;
 }
 
-static void start_group(group *g, const dbscan_model *model, size_t first, const float *points)
+/* Rounding moves a distance by less than FLT_EPSILON of the point's length, for which the sum of its values'
+ * sizes stands in, and by that much of the distance for each step of the sum. */
+static void set_limits(group *g, size_t count)
 {
-    const kd_node *nodes = model->tree.nodes;
-    *g = (group){.model = model, .tree = &model->tree, .points = points};
-    for (size_t i = 0; i < KD_LEAF; i++)
-        g->limits[i] = model->limit;
+    size_t cols = g->tree->cols;
+    float eps = (float)g->model->eps;
+    for (size_t i = 0; i < count; i += LANES) {
+        vec size = vec_all(eps * (float)(cols + 4));
+        for (size_t j = 0; j < cols; j++) {
+            vec values = vec_load(g->points + kd_offset(i, cols) + j * KD_BLOCK);
+            size += vec_max(values, -values);
+        }
+        vec most = eps + size * FLT_EPSILON, least = eps - size * FLT_EPSILON;
+        vec_store(g->limits + i, most * most);
+        vec_store(g->certain + i, least * vec_max(least, -least)); /* Negative if nothing is certain. */
+    }
+}
+
+static void start_walk(group *g, size_t first, size_t count)
+{
+    const kd_node *nodes = g->tree->nodes;
+    set_limits(g, count);
     for (size_t node = 0; nodes[node].right; g->path[++g->depth] = node)
         node = first < nodes[node + 1].end ? node + 1 : nodes[node].right;
+}
+
+static void start_group(group *g, const dbscan_model *model, size_t first)
+{
+    const kd_tree *tree = &model->tree;
+    *g = (group){model, tree, kd_values(tree, first), tree->rows + first, .residues = model->residues};
+    start_walk(g, first, KD_LEAF);
 }
 
 static size_t sibling(const group *g, size_t level)
@@ -42,7 +74,8 @@ VEC_INLINE const float *point_of(const group *g, size_t i)
     return g->points + kd_offset(i, g->tree->cols);
 }
 
-/* Those of `active` that have some of the node's box within their limit, or with `whole` all of it. */
+/* Those of `active` that have some of the node's box within their limit, or with `whole` all of it for
+ * certain. */
 VEC_INLINE uint64_t reaching(const group *g, size_t node, uint64_t active, bool whole)
 {
     uint64_t bits = 0;
@@ -51,17 +84,41 @@ VEC_INLINE uint64_t reaching(const group *g, size_t node, uint64_t active, bool 
             continue;
         vec squares = whole ? kd_box_farthest(g->tree, node, point_of(g, i))
                             : kd_box_nearest(g->tree, node, point_of(g, i));
-        bits |= (uint64_t)vec_at_most_bits(squares, vec_load(g->limits + i)) << i;
+        bits |= (uint64_t)vec_at_most_bits(squares, vec_load((whole ? g->certain : g->limits) + i)) << i;
     }
     return bits & active;
 }
 
-/* The places of the leaf at `first` that are within the limit of point i. */
+static double precise_value(const float *point, const float *residues, size_t row, size_t cols, size_t j)
+{
+    return (double)point[j * KD_BLOCK] + (residues ? residues[row * cols + j] : 0);
+}
+
+static bool is_within_eps(const group *g, size_t i, size_t place)
+{
+    const kd_tree *tree = g->tree;
+    double squares = 0, size = g->model->eps;
+    for (size_t j = 0; j < tree->cols; j++) {
+        double own = precise_value(point_of(g, i), g->residues, g->rows[i], tree->cols, j);
+        double other =
+            precise_value(kd_values(tree, place), g->model->residues, tree->rows[place], tree->cols, j);
+        squares += (own - other) * (own - other);
+        size += fabs(own) + fabs(other);
+    }
+    return sqrt(squares) <= g->model->eps + size * TIE_ALLOWANCE;
+}
+
+/* The places of the leaf at `first` that are within eps of point i, and within its limit. */
 VEC_INLINE uint64_t within(const group *g, size_t i, size_t first, vec squares[1][KD_LEAF_VECS])
 {
     const float *point = point_of(g, i);
     kd_leaf_squares(g->tree, first, &point, 1, KD_BLOCK, squares);
-    return kd_leaf_within(squares[0], g->limits[i]);
+    uint64_t found = kd_leaf_within(squares[0], g->limits[i]);
+    uint64_t doubtful = found & ~kd_leaf_within(squares[0], g->certain[i]);
+    for (; doubtful; doubtful &= doubtful - 1)
+        if (!is_within_eps(g, i, first + lowest(doubtful)))
+            found &= ~bit(lowest(doubtful));
+    return found;
 }
 
 /* The node's children, beginning with the one on the side of the first active point. */
@@ -112,7 +169,7 @@ static void count_in(const group *g, size_t node, uint64_t active, tally *t)
 static uint64_t find_cores(const dbscan_model *model, size_t first, size_t min_samples, uint64_t *lonely)
 {
     group g;
-    start_group(&g, model, first, kd_values(&model->tree, first));
+    start_group(&g, model, first);
     uint64_t present = kd_leaf_places(&model->tree, first);
     tally t = {.min_samples = min_samples, .short_of = present};
     count_in(&g, g.path[g.depth], present, &t);
@@ -154,7 +211,7 @@ static uint32_t settle(const group *g, size_t node, components *c)
 static void find_pieces(const dbscan_model *model, size_t first, components *c)
 {
     group g;
-    start_group(&g, model, first, kd_values(&model->tree, first));
+    start_group(&g, model, first);
     for (uint64_t left = model->cores[first / KD_LEAF]; left;) {
         uint32_t head = lowest(left);
         uint64_t piece = bit(head), waiting = piece;
@@ -227,7 +284,7 @@ static void link_in(const group *g, size_t node, uint64_t active, components *c)
 static void link_earlier(const dbscan_model *model, size_t first, components *c)
 {
     group g;
-    start_group(&g, model, first, kd_values(&model->tree, first));
+    start_group(&g, model, first);
     uint64_t cores = model->cores[first / KD_LEAF];
     for (size_t level = g.depth; level > 0 && cores; level--) {
         if (sibling(&g, level) < g.path[level]) {
@@ -292,27 +349,41 @@ static void search_in(group *g, size_t node, uint64_t active, nearest_cores *bes
         size_t children[2];
         order_children(g, node, active, children);
         search_in(g, children[0], active, best);
-        if (!is_one_spot(g->tree, node))
-            search_in(g, children[1], active, best);
+        search_in(g, children[1], is_one_spot(g->tree, node) ? active & ~best->found : active, best);
         return;
     }
     for (; active; active &= active - 1)
         search_leaf(g, lowest(active), n->begin, best);
 }
 
-static void assign(const dbscan_model *model, size_t first, const float *points, uint64_t wanted,
-                   int32_t *labels)
+static void assign(group *g, uint64_t wanted, int32_t *labels)
 {
-    group g;
-    start_group(&g, model, first, points);
     nearest_cores best = {.open = wanted};
-    search_in(&g, g.path[g.depth], wanted, &best);
-    for (size_t level = g.depth; level > 0 && best.open; level--)
-        search_in(&g, sibling(&g, level), wanted, &best);
+    search_in(g, g->path[g->depth], wanted, &best);
+    for (size_t level = g->depth; level > 0 && best.open; level--)
+        search_in(g, sibling(g, level), wanted, &best);
     for (; wanted; wanted &= wanted - 1) {
         size_t i = lowest(wanted);
-        labels[i] = best.found & bit(i) ? model->labels[best.places[i]] : CLUSTER_NOISE;
+        labels[i] = best.found & bit(i) ? g->model->labels[best.places[i]] : CLUSTER_NOISE;
     }
 }
 
-const dbscan_kernels ISA_NAME(dbscan_kernels) = {find_cores, find_pieces, link_earlier, assign};
+static void assign_leaf(const dbscan_model *model, size_t first, uint64_t wanted, int32_t *labels)
+{
+    group g;
+    start_group(&g, model, first);
+    assign(&g, wanted, labels);
+}
+
+static int32_t assign_query(const dbscan_model *model, size_t first, const float *block,
+                            const float *residues)
+{
+    group g = {model, &model->tree, block, &(uint32_t){0}, .residues = residues};
+    int32_t label = CLUSTER_NOISE;
+    start_walk(&g, first, 1);
+    assign(&g, bit(0), &label);
+    return label;
+}
+
+const dbscan_kernels ISA_NAME(dbscan_kernels) = {find_cores, find_pieces, link_earlier, assign_leaf,
+                                                 assign_query};

@@ -29,12 +29,14 @@ typedef struct {
     size_t feature_count;
     size_t width;
     metric_kind metric;
+    bool keeps_residues; /* Not stored: set it after opening. */
 } encoder;
 
 typedef struct {
     scale_kind scale; /* SCALE_AUTO is SCALE_STANDARD. */
-    metric_kind
-        metric; /* Any but the Euclidean scales nothing. Haversine takes two numbers, latitude first. */
+    /* Any but the Euclidean scales nothing. Haversine takes two numbers, latitude first. */
+    metric_kind metric;
+    bool keeps_residues;
 } encoder_options;
 
 /* Learns from the profiles alone, which may be of any table or part of one. The encoder goes into the
@@ -59,7 +61,8 @@ typedef struct {
 typedef struct {
     matrix x;
     feature_input *inputs;
-    bool has_gaps; /* Some value was missing, or was an unseen category. */
+    bool has_gaps;   /* Some value was missing, or was an unseen category. */
+    float *residues; /* As in a fine_matrix, if the encoder keeps them. */
 } encoded_rows;
 
 /* Binds the features by name. */

@@ -13,6 +13,7 @@ typedef struct {
     const encoder *encoder;
     const feature_input *inputs;
     matrix x;
+    float *residues;
     atomic_bool has_gaps;
 } encoding;
 
@@ -38,50 +39,49 @@ double encoder_decode(const encoded_feature *feature, float encoded)
 
 /* These two give whether there was a gap. */
 
-static bool encode_numbers(const encoded_feature *feature, const double *values, matrix block)
+static bool encode_numbers(const encoded_feature *feature, const double *values, fine_matrix block)
 {
     double factor = feature->factor, offset = feature->offset;
-    float *out = block.values + feature->first;
     bool has_gaps = false;
-    for (size_t i = 0; i < block.rows; i++) {
+    for (size_t i = 0; i < block.x.rows; i++) {
         double scaled = values[i] * factor - offset;
         if (!(fabs(scaled) <= ENCODED_MAX)) {
             has_gaps |= isnan(values[i]);
             scaled = isnan(values[i]) ? feature->fill * factor - offset : scaled;
             scaled = fabs(scaled) <= ENCODED_MAX ? scaled : copysign(ENCODED_MAX, scaled);
         }
-        out[i * block.cols] = (float)scaled;
+        fine_matrix_put(block, i, feature->first, scaled);
     }
     return has_gaps;
 }
 
-static bool encode_levels(const encoded_feature *feature, const uint32_t *of_row, matrix block)
+static bool encode_levels(const encoded_feature *feature, const uint32_t *of_row, fine_matrix block)
 {
     bool has_gaps = false;
-    for (size_t i = 0; i < block.rows; i++) {
+    for (size_t i = 0; i < block.x.rows; i++) {
         has_gaps |= of_row[i] >= LEVEL_UNSEEN;
         uint32_t level = of_row[i] == LEVEL_MISSING ? 0 : of_row[i];
         if (level < feature->width)
-            matrix_row(block, i)[feature->first + level] = (float)feature->factor;
+            fine_matrix_put(block, i, feature->first + level, feature->factor);
     }
     return has_gaps;
 }
 
 /* Places count from the typical one, so that a city's are exact to a millimetre. */
-static bool encode_places(const encoding *job, size_t first, matrix block)
+static bool encode_places(const encoding *job, size_t first, fine_matrix block)
 {
     const encoded_feature *features = job->encoder->features;
     double origin[3], place[3];
     bool has_gaps = false;
     metric_place_on_globe(features[0].fill, features[1].fill, origin);
-    for (size_t i = 0; i < block.rows; i++) {
+    for (size_t i = 0; i < block.x.rows; i++) {
         double latitude = column_number(job->inputs[0].column, first + i);
         double longitude = column_number(job->inputs[1].column, first + i);
         has_gaps |= isnan(latitude) || isnan(longitude);
         metric_place_on_globe(isnan(latitude) ? features[0].fill : latitude,
                               isnan(longitude) ? features[1].fill : longitude, place);
         for (size_t j = 0; j < 3; j++)
-            matrix_row(block, i)[j] = (float)(place[j] - origin[j]);
+            fine_matrix_put(block, i, j, place[j] - origin[j]);
     }
     return has_gaps;
 }
@@ -102,10 +102,13 @@ static err_code check_degrees(const column *c, const char *what, double most, er
 static bool encode_block(const encoding *job, size_t first, size_t count)
 {
     const encoder *e = job->encoder;
-    matrix block = {matrix_row(job->x, first), count, e->width};
+    float *residues = job->residues ? job->residues + first * e->width : NULL;
+    fine_matrix block = {{matrix_row(job->x, first), count, e->width}, residues};
     if (e->metric == METRIC_HAVERSINE)
         return encode_places(job, first, block);
-    memset(block.values, 0, count * e->width * sizeof *block.values);
+    memset(block.x.values, 0, count * e->width * sizeof *block.x.values);
+    if (residues)
+        memset(residues, 0, count * e->width * sizeof *residues);
     bool has_gaps = false;
     for (size_t i = 0; i < e->feature_count; i++) {
         const feature_input *input = &job->inputs[i];
@@ -117,7 +120,7 @@ static bool encode_block(const encoding *job, size_t first, size_t count)
                 encode_numbers(&e->features[i], numbers_view(input->column, first, count, scratch), block);
     }
     if (e->metric == METRIC_COSINE)
-        matrix_normalize_rows(block);
+        fine_matrix_normalize_rows(block);
     return has_gaps;
 }
 
@@ -154,7 +157,8 @@ err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, e
 {
     feature_input *inputs = arena_array(a, e->feature_count, sizeof *inputs);
     matrix x = matrix_new(a, rows->rows, e->width);
-    if (!inputs || !x.values)
+    float *residues = e->keeps_residues ? matrix_new(a, rows->rows, e->width).values : NULL;
+    if (!inputs || !x.values || (e->keeps_residues && !residues))
         return err_nomem(err);
     for (size_t i = 0; i < e->feature_count; i++) {
         const encoded_feature *feature = &e->features[i];
@@ -164,10 +168,10 @@ err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, e
         TRY(check_degrees(inputs[0].column, "latitude", 90, err));
         TRY(check_degrees(inputs[1].column, "longitude", 360, err));
     }
-    encoding job = {.encoder = e, .inputs = inputs, .x = x};
+    encoding job = {.encoder = e, .inputs = inputs, .x = x, .residues = residues};
     size_t grain = NUMBERS_BLOCK * size_groups(VALUES_PER_SLICE, NUMBERS_BLOCK * e->width);
     TRY(parallel_for(t, x.rows, grain, encode_slice, &job, err));
-    *out = (encoded_rows){x, inputs, atomic_load(&job.has_gaps)};
+    *out = (encoded_rows){x, inputs, atomic_load(&job.has_gaps), residues};
     return ERR_OK;
 }
 

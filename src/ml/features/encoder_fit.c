@@ -137,5 +137,6 @@ err_code encoder_fit(ml_training *training, feature_list features, encoder_optio
     arena_free(scratch);
     TRY(draft_status(&training->draft, err));
     TRY(encoder_open(&training->draft.artifact, training->scratch, out, err));
+    out->keeps_residues = options.keeps_residues;
     return features_check_width(out->width, training->spec->limits.features, err);
 }

@@ -90,7 +90,7 @@ static err_code fit(ml_training *training, err_info *err)
 {
     hdbscan_params *params = training->params;
     clustering_input input;
-    TRY(clustering_prepare(training, (metric_kind)params->metric, &input, err));
+    TRY(clustering_prepare(training, (encoder_options){.metric = (metric_kind)params->metric}, &input, err));
     choose_params(params, input.x.rows, &training->draft);
 
     distinct_rows distinct;

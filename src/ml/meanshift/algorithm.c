@@ -54,7 +54,7 @@ static err_code find_peaks(ml_training *training, matrix x, matrix *out, err_inf
             "missed; a wider bandwidth makes fewer bins.",
             found.skipped);
     if (metric == METRIC_COSINE)
-        matrix_normalize_rows(found.peaks);
+        fine_matrix_normalize_rows((fine_matrix){.x = found.peaks});
     *out = found.peaks;
     return ERR_OK;
 }
@@ -92,7 +92,7 @@ static err_code fit(ml_training *training, err_info *err)
     arena *kept = training->draft.arena;
     clustering_input input;
     matrix peaks;
-    TRY(clustering_prepare(training, (metric_kind)params->metric, &input, err));
+    TRY(clustering_prepare(training, (encoder_options){.metric = (metric_kind)params->metric}, &input, err));
     team_stage(training->team, "climbing", CLUSTERING_DIVIDED);
     TRY(find_peaks(training, input.x, &peaks, err));
 
