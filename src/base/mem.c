@@ -2,10 +2,9 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#define HUGE_PAGE MIB(2)
-#define PAGE KIB(4)
+#include "base/pages.h"
+
 #define LARGEST_BLOCK (SIZE_MAX / 4)
 
 /* AddressSanitizer guards only what malloc gives. */
@@ -59,10 +58,14 @@ bool mem_failure_due(void)
 
 static bool charge(size_t bytes)
 {
-    if (atomic_fetch_add(&in_use, bytes) + bytes <= limit)
-        return true;
-    in_use -= bytes;
-    return false;
+    size_t total = atomic_fetch_add(&in_use, bytes) + bytes;
+    if (total > limit) {
+        in_use -= bytes;
+        return false;
+    }
+    if (total + pages_spare() > limit)
+        pages_release(0);
+    return true;
 }
 
 static bool is_mapped(size_t total)
@@ -80,27 +83,13 @@ static size_t total_size(size_t count, size_t size)
     return is_mapped(total) ? size_groups(total, PAGE) * PAGE : total;
 }
 
-/* The kernel uses huge pages only where they are aligned, so map more and trim both ends. */
-static void *map_pages(size_t total)
-{
-    char *area = mmap(NULL, total + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED)
-        return NULL;
-    size_t lead = -(uintptr_t)area % HUGE_PAGE;
-    if (lead > 0)
-        munmap(area, lead);
-    munmap(area + lead + total, HUGE_PAGE - lead);
-    madvise(area + lead, total, MADV_HUGEPAGE);
-    return area + lead;
-}
-
 static void *allocate(size_t total, bool zeroed)
 {
     if (total == 0 || mem_failure_due() || !charge(total))
         return NULL;
     header *block;
     if (is_mapped(total))
-        block = map_pages(total);
+        block = pages_take(total, zeroed);
     else
         block = zeroed ? calloc(1, total) : malloc(total);
     if (!block) {
@@ -121,22 +110,6 @@ void *mem_zeroed(size_t count, size_t size)
     return allocate(total_size(count, size), true);
 }
 
-static void *remap_pages(header *old, size_t total)
-{
-#ifdef __SANITIZE_THREAD__ /* It does not follow mremap, and would see races on the reused addresses. */
-    void *moved = map_pages(total);
-    if (moved) {
-        size_t old_total = old->total;
-        memcpy(moved, old, size_min(old_total, total));
-        munmap(old, old_total);
-    }
-    return moved;
-#else
-    void *moved = mremap(old, old->total, total, MREMAP_MAYMOVE);
-    return moved == MAP_FAILED ? NULL : moved;
-#endif
-}
-
 /* For a block that stays on its side of SMALLEST_MAPPED. */
 static void *reallocate(header *old, size_t total)
 {
@@ -144,7 +117,7 @@ static void *reallocate(header *old, size_t total)
     size_t growth = total > old_total ? total - old_total : 0;
     if (mem_failure_due() || (growth > 0 && !charge(growth)))
         return NULL;
-    header *moved = is_mapped(total) ? remap_pages(old, total) : realloc(old, total);
+    header *moved = is_mapped(total) ? pages_resize(old, old_total, total) : realloc(old, total);
     if (!moved) {
         in_use -= growth;
         return NULL;
@@ -183,7 +156,7 @@ void mem_free(void *block)
     header *start = (header *)block - 1;
     in_use -= start->total;
     if (is_mapped(start->total))
-        munmap(start, start->total);
+        pages_give_back(start, start->total);
     else
         free(start);
 }

@@ -8,6 +8,7 @@
 #include "base/instant.h"
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/pages.h"
 #include "ml/ml.h"
 #include "server/app/runner.h"
 #include "server/app/webhooks/sender.h"
@@ -16,6 +17,8 @@
 /* After a signal, jobs get a while to finish and are then put back in the queue; calls get longer. */
 #define JOB_GRACE_SECONDS 2.0
 #define DRAIN_SECONDS 7.5
+
+#define SPARE_PAGE_SECONDS 2.0
 
 enum { EXIT_USAGE = 2, FEWEST_REQUEST_THREADS = 8 };
 
@@ -47,6 +50,7 @@ static bool tick(void *context, bool stop_requested)
     server *s = context;
     http_tick(s->http);
     runner_tick(s->service.runner);
+    pages_release(SPARE_PAGE_SECONDS);
     return !stop_requested || !drain(s);
 }
 

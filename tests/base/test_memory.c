@@ -1,6 +1,8 @@
 /* The allocator and what is built on it. */
 #include "base/dictionary.h"
 #include "base/mem.h"
+#include "base/pages.h"
+#include "base/random.h"
 #include "base/spool.h"
 #include "support/suite.h"
 
@@ -14,6 +16,34 @@ START_TEST(the_limit_and_overflow_are_refused)
     ck_assert_ptr_null(mem_resize(block, MIB(9), 1));
     mem_free(block);
     assert_fails(err_nomem(&test_error), ERR_NOMEM, "--memory-limit");
+}
+END_TEST
+
+START_TEST(pages_that_are_used_again_never_overlap)
+{
+    struct {
+        char *start;
+        size_t size;
+    } held[6] = {0};
+    rng random = rng_new(1, 0);
+    for (size_t step = 0; step < 60; step++) {
+        size_t i = rng_below(&random, COUNT_OF(held)), size = HUGE_PAGE + rng_below(&random, 1500) * PAGE;
+        for (size_t at = 0; at < held[i].size; at += MIB(1))
+            ck_assert_int_eq(held[i].start[at], (char)(i + 1));
+        if (held[i].start)
+            pages_give_back(held[i].start, held[i].size);
+        held[i].start = pages_take(size, true);
+        held[i].size = size;
+        for (size_t at = 0; at < size; at += MIB(1)) {
+            ck_assert_int_eq(held[i].start[at], 0);
+            held[i].start[at] = (char)(i + 1);
+        }
+    }
+    pages_give_back(held[0].start, held[0].size);
+    pages_release(60);
+    ck_assert_uint_gt(pages_spare(), 0);
+    pages_release(0);
+    ck_assert_uint_eq(pages_spare(), 0);
 }
 END_TEST
 
@@ -88,6 +118,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_limit_and_overflow_are_refused);
+    tcase_add_test(tests, pages_that_are_used_again_never_overlap);
     tcase_add_test(tests, an_array_keeps_its_items_as_it_grows);
     tcase_add_test(tests, a_child_goes_early_or_with_its_parent);
     tcase_add_test(tests, a_dictionary_numbers_keys_in_order);
