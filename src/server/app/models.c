@@ -219,14 +219,15 @@ static err_code commit_publication(app *service, void *context, const announcer 
     return ERR_OK;
 }
 
-err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, team *t, arena *a,
-                        model_record *out, err_info *err)
+err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, arena *fit_arena,
+                        team *t, arena *a, model_record *out, err_info *err)
 {
     model_record draft = {.name = job->model, .report = json_text(a, artifact->report)};
     if (!draft.report)
         return err_nomem(err);
     publication p = {.job = job, .report = draft.report, .arena = a, .record = out};
     TRY(stage_artifact(service, artifact, t, a, &p.stage, &draft.bundle, err));
+    arena_free(fit_arena);
     TRY(open_stored(service, &draft, t, &p.served, err));
     err_code code =
         commit_with_events(service, (version_change){p.served, job->promote, commit_publication, &p}, t, err);

@@ -15,9 +15,10 @@ MUST_CHECK err_code models_open(app *service, model_ref ref, arena *a, const ser
 /* What the model's next version inherits, held until the arena ends. */
 MUST_CHECK err_code models_history(app *service, const char *name, arena *a, ml_history *out, err_info *err);
 
-/* Stores a fit, opens what was stored, and only then publishes it as the job's result. */
-MUST_CHECK err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, team *t,
-                                   arena *a, model_record *out, err_info *err);
+/* Stores a fit, opens what was stored, and only then publishes it as the job's result. It frees
+ * `fit_arena`, which holds the artifact, once that is stored, so that the two copies never meet. */
+MUST_CHECK err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact,
+                                   arena *fit_arena, team *t, arena *a, model_record *out, err_info *err);
 
 MUST_CHECK err_code models_promote(app *service, model_ref ref, arena *a, err_info *err);
 MUST_CHECK err_code models_delete(app *service, model_ref ref, err_info *err);

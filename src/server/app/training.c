@@ -17,7 +17,7 @@ typedef struct {
     app *service;
     const job_record *job;
     team *team;
-    arena *arena;
+    arena *arena, *fit_arena;
     ml_history history;
     ml_artifact artifact;
 } training;
@@ -27,7 +27,8 @@ static err_code load_and_fit(void *context, err_info *err)
     training *tr = context;
     store *db = tr->service->store;
     dataset_record *dataset = arena_array(tr->arena, 1, sizeof *dataset);
-    if (!dataset)
+    tr->fit_arena = arena_child(tr->arena);
+    if (!dataset || !tr->fit_arena)
         return err_nomem(err);
     json_t *fields;
     ml_spec *spec;
@@ -36,8 +37,8 @@ static err_code load_and_fit(void *context, err_info *err)
     TRY(store_dataset_get(db, tr->job->dataset_id, tr->arena, dataset, err));
     TRY(json_parse(span_of(tr->job->spec), tr->arena, &fields, err));
     TRY(jobs_parse_spec(tr->service, fields, dataset, tr->arena, &spec, err));
-    TRY(store_dataset_load(db, dataset, ml_spec_columns(spec), tr->team, tr->arena, &data, err));
-    return ml_fit(spec, data, &tr->history, tr->team, tr->arena, &tr->artifact, err);
+    TRY(store_dataset_load(db, dataset, ml_spec_columns(spec), tr->team, tr->fit_arena, &data, err));
+    return ml_fit(spec, data, &tr->history, tr->team, tr->fit_arena, &tr->artifact, err);
 }
 
 static err_code train(training *tr, model_record *out, err_info *err)
@@ -53,7 +54,7 @@ static err_code train(training *tr, model_record *out, err_info *err)
 
     /* At the usual priority, since it takes locks that requests wait for. */
     team_stage(tr->team, "saving", 1);
-    return models_publish(tr->service, tr->job, &tr->artifact, tr->team, tr->arena, out, err);
+    return models_publish(tr->service, tr->job, &tr->artifact, tr->fit_arena, tr->team, tr->arena, out, err);
 }
 
 static err_code record_failure(const training *tr, const err_info *cause, err_info *err)
