@@ -7,6 +7,8 @@
 static const char points_table[] = "_points", residues_table[] = "_residues", cores_table[] = "_cores",
                   eps_table[] = "_eps";
 
+enum { PLACES_PER_SLICE = 65536 };
+
 typedef struct {
     double eps;
     size_t min_samples, metric;
@@ -39,23 +41,37 @@ static err_code choose_params(ml_training *training, matrix x, dbscan_options *o
     return ERR_OK;
 }
 
-static void store_model(ml_draft *draft, const dbscan_model *model)
+typedef struct {
+    const dbscan_model *model;
+    float *points, *residues;
+    int64_t *labels;
+} storing;
+
+static void store_places(void *context, slice s)
 {
-    const kd_tree *tree = &model->tree;
-    column *points =
-        table_add(draft_add_table(draft, points_table, tree->count * tree->cols), "value", COLUMN_FLOAT);
-    column *residues =
-        table_add(draft_add_table(draft, residues_table, tree->count * tree->cols), "value", COLUMN_FLOAT);
-    column *labels = table_add(draft_add_table(draft, cores_table, tree->count), "label", COLUMN_INTEGER);
-    for (size_t place = 0; points && residues && labels && place < tree->count; place++) {
-        kd_copy_point(tree, place, points->floats + place * tree->cols);
-        memcpy(residues->floats + place * tree->cols, model->residues + tree->rows[place] * tree->cols,
-               tree->cols * sizeof(float));
-        labels->integers[place] = model->labels[place];
+    storing job = *(storing *)context;
+    const kd_tree *tree = &job.model->tree;
+    for (size_t place = s.begin; place < s.end; place++) {
+        const float *residues = job.model->residues + tree->rows[place] * tree->cols;
+        kd_copy_point(tree, place, job.points + place * tree->cols);
+        for (size_t j = 0; j < tree->cols; j++)
+            job.residues[place * tree->cols + j] = residues[j];
+        job.labels[place] = job.model->labels[place];
     }
+}
+
+static err_code store_model(const dbscan_model *model, team *t, ml_draft *draft, err_info *err)
+{
+    size_t count = model->tree.count, values = count * model->tree.cols;
+    column *points = table_add(draft_add_table(draft, points_table, values), "value", COLUMN_FLOAT);
+    column *residues = table_add(draft_add_table(draft, residues_table, values), "value", COLUMN_FLOAT);
+    column *labels = table_add(draft_add_table(draft, cores_table, count), "label", COLUMN_INTEGER);
     column *eps = table_add(draft_add_table(draft, eps_table, 1), "eps", COLUMN_NUMBER);
-    if (eps)
-        eps->numbers[0] = model->eps;
+    if (!points || !residues || !labels || !eps)
+        return err_nomem(err);
+    eps->numbers[0] = model->eps;
+    storing job = {model, points->floats, residues->floats, labels->integers};
+    return parallel_for(t, count, PLACES_PER_SLICE, store_places, &job, err);
 }
 
 static err_code fit(ml_training *training, err_info *err)
@@ -67,13 +83,17 @@ static err_code fit(ml_training *training, err_info *err)
     TRY(clustering_prepare(training, encoding, &input, err));
     TRY(choose_params(training, input.x, &options, err));
 
+    arena *tree_arena = arena_child(training->scratch);
+    if (!tree_arena)
+        return err_nomem(err);
     kd_tree tree;
     dbscan_result found;
     team_stage(training->team, "clustering", CLUSTERING_DIVIDED);
-    TRY(kd_build(input.x, training->team, training->scratch, &tree, err));
+    TRY(kd_build(input.x, training->team, tree_arena, &tree, err));
     TRY(dbscan_fit((fine_matrix){input.x, input.residues}, &tree, options, training->team, training->scratch,
                    &found, err));
-    store_model(&training->draft, &found.model);
+    TRY(store_model(&found.model, training->team, &training->draft, err));
+    arena_free(tree_arena);
 
     table *fields = table_new(training->draft.arena, input.x.rows);
     if (!fields)
