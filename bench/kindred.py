@@ -20,7 +20,7 @@ class Service:
     address: str
     pid: int
 
-    def call(self, method: str, path: str, body: bytes | None = None) -> Any:  # noqa: ANN401
+    def send(self, method: str, path: str, body: bytes | None = None) -> bytes:
         connection = HTTPConnection(self.address)
         connection.request(method, path, body, {"Content-Type": "application/json"})
         reply = connection.getresponse()
@@ -28,7 +28,10 @@ class Service:
         connection.close()
         if reply.status not in (200, 201):
             raise RuntimeError(f"{method} {path} gave {reply.status}: {text!r}")
-        return json.loads(text)
+        return text
+
+    def call(self, method: str, path: str, body: bytes | None = None) -> Any:  # noqa: ANN401
+        return json.loads(self.send(method, path, body))
 
     def upload(self, name: str, file: Path) -> None:
         self.call("PUT", f"/v1/datasets/{name}", file.read_bytes())

@@ -6,6 +6,7 @@
 #include "ml/dbscan/algorithm.h"
 #include "ml/meanshift/algorithm.h"
 #include "ml/segments/segments.h"
+#include "ml/supervised/algorithms.h"
 
 /* clang-format off */
 const ml_algorithm *const ml_registry[] = {
@@ -20,6 +21,9 @@ const ml_algorithm *const ml_registry[] = {
     &knn_distance_algorithm,
     &cluster_distance_algorithm,
     &iforest_algorithm,
+    &knn_algorithm,
+    &linear_algorithm,
+    &logistic_algorithm,
     NULL,
 };
 /* clang-format on */

@@ -1,5 +1,6 @@
 /* What every algorithm in the registry must do. */
 #include "ml/algorithm.h"
+#include "ml/supervised/learner.h"
 #include "support/learning.h"
 #include "table/codec.h"
 
@@ -10,10 +11,16 @@ static json_t *required_params(int algorithm)
     return json_object_get(by_name, ml_registry[algorithm]->name);
 }
 
+static bool needs_target(int algorithm)
+{
+    return ml_registry[algorithm]->plan == learning_plan;
+}
+
 static json_t *job_for(int algorithm)
 {
-    return json_in(test_arena, json_pack("{s:s, s:i, s:O*}", "algorithm", ml_registry[algorithm]->name,
-                                         "seed", 7, "params", required_params(algorithm)));
+    return json_in(test_arena, json_pack("{s:s, s:i, s:O*, s:s*}", "algorithm", ml_registry[algorithm]->name,
+                                         "seed", 7, "params", required_params(algorithm), "target",
+                                         needs_target(algorithm) ? "label" : NULL));
 }
 
 /* Numbers with gaps, a category, a boolean and ids. */
@@ -23,7 +30,9 @@ static table *sample(size_t rows)
     table *t = blob_table(rows, 3, 4, 1);
     add_category(t, "plan", plans, COUNT_OF(plans));
     column *active = table_add(t, "active", COLUMN_BOOLEAN), *ids = table_add(t, "user_id", COLUMN_INTEGER);
+    column *labels = table_add(t, "label", COLUMN_INTEGER);
     for (size_t row = 0; row < rows; row++) {
+        labels->integers[row] = (int64_t)(row % 4 % 3);
         active->booleans[row] = (int8_t)(row % 3 - 1);
         ids->integers[row] = (int64_t)(rows - row) * 3;
         if (row % 17 == 5)
@@ -227,6 +236,8 @@ static err_code open_damaged(const ml_artifact *artifact, const table *data)
 
 static void spoil(column *c, int64_t value)
 {
+    if (c->rows == 0)
+        return;
     if (c->type == COLUMN_INTEGER)
         c->integers[0] = value;
     else if (c->type == COLUMN_NUMBER)
@@ -271,7 +282,7 @@ START_TEST(a_damaged_artifact_is_refused)
 
 START_TEST(degenerate_data_gives_a_finite_model)
 {
-    if (required_params(_i))
+    if (required_params(_i) || needs_target(_i))
         return;
     static const char *const datasets[] = {
         "a,b:t\n1,x",

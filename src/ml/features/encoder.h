@@ -65,7 +65,11 @@ typedef struct {
     float *residues; /* As in a fine_matrix, if the encoder keeps them. */
 } encoded_rows;
 
-/* Binds the features by name. */
+/* Only binds the features by name: `x` has no values, and there may be gaps. */
+MUST_CHECK err_code encoder_bind(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
+                                 err_info *err);
+
+/* Binds and encodes them. */
 MUST_CHECK err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
                                   err_info *err);
 

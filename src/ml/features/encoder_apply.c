@@ -152,18 +152,29 @@ static err_code bind_feature(const encoded_feature *feature, const column *c, te
     return feature->levels ? levels_match(feature->levels, c, t, a, &out->levels, err) : ERR_OK;
 }
 
-err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
-                       err_info *err)
+err_code encoder_bind(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
+                      err_info *err)
 {
     feature_input *inputs = arena_array(a, e->feature_count, sizeof *inputs);
-    matrix x = matrix_new(a, rows->rows, e->width);
-    float *residues = e->keeps_residues ? matrix_new(a, rows->rows, e->width).values : NULL;
-    if (!inputs || !x.values || (e->keeps_residues && !residues))
+    if (!inputs)
         return err_nomem(err);
     for (size_t i = 0; i < e->feature_count; i++) {
         const encoded_feature *feature = &e->features[i];
         TRY(bind_feature(feature, find_column(rows, feature->name, i), t, a, &inputs[i], err));
     }
+    *out = (encoded_rows){.x = {NULL, rows->rows, e->width}, .inputs = inputs, .has_gaps = true};
+    return ERR_OK;
+}
+
+err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
+                       err_info *err)
+{
+    matrix x = matrix_new(a, rows->rows, e->width);
+    float *residues = e->keeps_residues ? matrix_new(a, rows->rows, e->width).values : NULL;
+    if (!x.values || (e->keeps_residues && !residues))
+        return err_nomem(err);
+    TRY(encoder_bind(e, rows, t, a, out, err));
+    feature_input *inputs = out->inputs;
     if (e->metric == METRIC_HAVERSINE && e->feature_count == 2) {
         TRY(check_degrees(inputs[0].column, "latitude", 90, err));
         TRY(check_degrees(inputs[1].column, "longitude", 360, err));

@@ -2,6 +2,7 @@
 #ifndef ML_FEATURES_LEVELS_H
 #define ML_FEATURES_LEVELS_H
 
+#include "base/json.h"
 #include "base/team.h"
 #include "table/table.h"
 
@@ -18,6 +19,10 @@ typedef struct {
 /* Takes a column of any plain type. Gives up once it has seen more than `most` levels, and then sets only
  * `count` and `present`, both above `most`. */
 MUST_CHECK err_code levels_find(const column *c, size_t most, team *t, arena *a, levels *out, err_info *err);
+
+/* The level that a parameter names, or NOT_FOUND. NULL means 1, which is the same as true. A failure is left
+ * in the arena. */
+size_t levels_find_value(const levels *known, const json_t *value, arena *a);
 
 /* Known levels, prepared for matching new text. Threads may share it. */
 typedef struct level_matcher level_matcher;
