@@ -939,4 +939,17 @@ components:
               id: {type: [string, "null"], description: The row's value of the model's id column.}
               cluster: {type: integer}
               distance: {type: number, description: "To the cluster's centre, in the scaled space."}
+              probability: {type: number, description: How firmly an HDBSCAN cluster holds the row.}
+              segment: {type: integer}
+              name: {type: string, description: The segment's name.}
+              score: {type: number, description: Higher is stranger.}
+              p_value: {type: number, description: The share of ordinary rows that score at least as high.}
+              is_anomaly: {type: boolean}
+              reasons:
+                type: array
+                items:
+                  type: object
+                  properties: {feature: {type: string}, value: {}, typical: {}, share: {type: number}}
+              prediction: {type: [string, number, boolean], description: A class or a number.}
+              probabilities: {type: object, additionalProperties: {type: number}, description: By class.}
               warnings: {$ref: "#/components/schemas/Warnings"}
