@@ -87,7 +87,7 @@ static err_code refuse_no_features(const char *example, const char *reason, err_
 {
     return err_field(err, "features",
                      "No column is left to learn from: '%s', for one, is left out (%s). Name columns that "
-                     "hold numbers or categories in 'features'.",
+                     "hold numbers, categories or dates in 'features'.",
                      example, reason);
 }
 
@@ -114,8 +114,11 @@ err_code roles_plan(ml_spec *spec, err_info *err)
         usable++;
     }
     if (usable == 0) {
-        const column *last = candidates->columns[candidates->column_count - 1];
-        return refuse_no_features(last->name, reason_from_schema(spec, last, spec->id), err);
+        size_t last = candidates->column_count - 1; /* The target is no news as an example. */
+        if (last > 0 && same_column(candidates->columns[last], spec->target))
+            last--;
+        const column *c = candidates->columns[last];
+        return refuse_no_features(c->name, reason_from_schema(spec, c, spec->id), err);
     }
     if (names_features(spec))
         TRY(features_check_width(usable, spec->limits.features, err));

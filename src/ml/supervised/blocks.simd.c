@@ -13,6 +13,7 @@ static bool scale(const double *values, size_t rows, double factor, double offse
     dmask within = ~(dmask){0};
     size_t row = 0;
     for (; row + DOUBLE_LANES <= rows; row += DOUBLE_LANES) {
+        __builtin_prefetch(values + row + BLOCK_ROWS); /* Too many columns for the processor to follow. */
         dvec scaled = dvec_load(values + row) * factor - offset;
         within &= (dmask)(scaled * scaled <= bound * bound);
         dvec_store(out + row, scaled);
