@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define NONE UINT32_MAX
+enum { EDGES_AHEAD = 16 };
 
 /* A node of the condensed tree. It comes after its children. */
 typedef struct {
@@ -125,8 +126,22 @@ static uint32_t reach_part(condenser *c, uint32_t point, float level)
     return root;
 }
 
+static inline __attribute__((always_inline)) void prefetch_point(const condenser *c, uint32_t point)
+{
+    __builtin_prefetch(&c->leaders[point]);
+    __builtin_prefetch(&c->parts[point]);
+    __builtin_prefetch(&c->next_waiting[point]);
+    __builtin_prefetch(&c->joined_branch[point]);
+    __builtin_prefetch(&c->joined_level[point]);
+}
+
 static void add_edge(condenser *c, size_t edge)
 {
+    /* Edges come by weight, so their ends lie anywhere in memory. */
+    if (edge + EDGES_AHEAD < c->tree->edge_count) {
+        prefetch_point(c, c->tree->from[edge + EDGES_AHEAD]);
+        prefetch_point(c, c->tree->to[edge + EDGES_AHEAD]);
+    }
     uint32_t a = reach_part(c, c->tree->from[edge], c->tree->weights[edge]);
     uint32_t b = reach_part(c, c->tree->to[edge], c->tree->weights[edge]);
     uint32_t larger = c->parts[a].size >= c->parts[b].size ? a : b;

@@ -7,7 +7,7 @@
 
 /* One thread finishes a subtree of this many points, while they are in its cache. */
 enum { SUBTREE_POINTS = 8192 };
-enum { LEAST_SAMPLE = 32, GREATEST_SAMPLE = 512, AXES_AT_ONCE = 8 };
+enum { LEAST_SAMPLE = 32, GREATEST_SAMPLE = 512, AXES_AT_ONCE = 8, ROWS_AHEAD = 64 };
 
 typedef struct {
     matrix points;
@@ -93,6 +93,18 @@ static bool fits_leaf(const kd_node *node)
     return node->end - node->begin <= KD_LEAF;
 }
 
+static void gather_keys(matrix points, size_t axis, const uint32_t *rows, size_t count, float *keys)
+{
+    const float *values = points.values + axis;
+    size_t i = 0;
+    for (; i + ROWS_AHEAD < count; i++) {
+        __builtin_prefetch(values + rows[i + ROWS_AHEAD] * points.cols);
+        keys[i] = values[rows[i] * points.cols];
+    }
+    for (; i < count; i++)
+        keys[i] = values[rows[i] * points.cols];
+}
+
 /* Moves the lowest `left` of the node's rows to its front. Rows stay in rising order within each part. */
 static void divide_rows(const builder *b, size_t number, size_t left)
 {
@@ -103,9 +115,7 @@ static void divide_rows(const builder *b, size_t number, size_t left)
     rng random = rng_new(0, number);
 
     node->axis = widest_axis(b->points, rows, count, &random);
-    const float *values = b->points.values + node->axis;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = values[rows[i] * b->points.cols];
+    gather_keys(b->points, node->axis, rows, count, keys);
     size_t ties;
     node->split = select_key(b, node, left, &random, &ties);
     b->kernels->partition(keys, count, node->split, ties, rows, b->spare_rows + node->begin);
