@@ -327,6 +327,51 @@ paths:
             application/x-ndjson: {}
             text/csv: {}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/markers:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    get:
+      operationId: getMarkers
+      tags: [models]
+      summary: A map model's markers in a viewport
+      parameters:
+        - name: bbox
+          in: query
+          description: West, south, east and north in degrees. By default the world.
+          schema: {type: string, examples: ["-10,35,30,60"]}
+        - {name: zoom, in: query, required: true, description: A fraction is dropped., schema: {type: number}}
+      responses:
+        "200": {$ref: "#/components/responses/Markers"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/tiles/{z}/{x}/{y}:
+    parameters:
+      - $ref: "#/components/parameters/model"
+      - {name: z, in: path, required: true, schema: {type: integer, minimum: 0, maximum: 30}}
+      - {name: x, in: path, required: true, schema: {type: integer, minimum: 0}}
+      - {name: "y", in: path, required: true, schema: {type: integer, minimum: 0}}
+    get:
+      operationId: getTile
+      tags: [models]
+      summary: A map model's markers in one tile
+      responses:
+        "200": {$ref: "#/components/responses/Markers"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/markers/{cluster_id}/leaves:
+    parameters:
+      - $ref: "#/components/parameters/model"
+      - name: cluster_id
+        in: path
+        required: true
+        description: From a marker of this version. One from any other is a 404.
+        schema: {type: integer, format: int64}
+    get:
+      operationId: getLeaves
+      tags: [models]
+      summary: The points that a marker stands for
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/models/{model}/{table}:
     parameters:
       - $ref: "#/components/parameters/model"
@@ -707,6 +752,18 @@ components:
         application/json: {schema: {$ref: "#/components/schemas/Page"}}
         application/x-ndjson: {}
         text/csv: {}
+    Markers:
+      description: |
+        A GeoJSON FeatureCollection of at most 10,000 points. A cluster has the properties `cluster`, `cluster_id`,
+        `point_count`, `point_count_abbreviated` and `expansion_zoom`; a single point has `id` and the job's `keep`.
+      content:
+        application/geo+json:
+          schema:
+            $ref: "#/components/schemas/FromModel"
+            required: [type, features]
+            properties:
+              type: {const: FeatureCollection}
+              features: {type: array, items: {type: object}}
     Algorithms:
       description: A table of algorithms.
       content:

@@ -26,30 +26,54 @@ static void counts_to_starts(uint32_t *buckets)
     }
 }
 
-uint32_t *sort_order(const float *keys, size_t count, arena *a)
+/* Sorts items that have as much room again behind them. A digit that all share is passed over. */
+static void sort_items(uint64_t *items, size_t count, uint32_t *order)
+{
+    uint32_t starts[DIGITS][BUCKETS] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            starts[digit][digit_of(items[i], digit)]++;
+    size_t last = DIGITS - 1;
+    while (last > 0 && count > 0 && starts[last][digit_of(items[0], last)] == count)
+        last--;
+
+    uint64_t *moved = items + count;
+    for (size_t digit = 0; digit < last; digit++) {
+        counts_to_starts(starts[digit]);
+        for (size_t i = 0; i < count; i++)
+            moved[starts[digit][digit_of(items[i], digit)]++] = items[i];
+        uint64_t *emptied = items;
+        items = moved;
+        moved = emptied;
+    }
+    counts_to_starts(starts[last]);
+    for (size_t i = 0; i < count; i++)
+        order[starts[last][digit_of(items[i], last)]++] = (uint32_t)items[i];
+}
+
+/* One of the two arrays of keys is NULL. */
+static uint32_t *sort_keys(const float *reals, const uint32_t *wholes, size_t count, arena *a)
 {
     uint32_t *order = arena_array(a, count, sizeof *order);
     arena *scratch = arena_child(a);
     uint64_t *items = scratch ? arena_array(scratch, 2 * count, sizeof *items) : NULL;
     if (!order || !items)
         return arena_fail(a);
-
-    uint32_t starts[DIGITS][BUCKETS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        items[i] = (uint64_t)ordered_bits(keys[i]) << 32 | i;
-        for (size_t digit = 0; digit < DIGITS; digit++)
-            starts[digit][digit_of(items[i], digit)]++;
-    }
-    for (size_t digit = 0; digit < DIGITS; digit++)
-        counts_to_starts(starts[digit]);
-
-    uint64_t *moved = items + count;
-    for (size_t i = 0; i < count; i++)
-        moved[starts[0][digit_of(items[i], 0)]++] = items[i];
-    for (size_t i = 0; i < count; i++)
-        items[starts[1][digit_of(moved[i], 1)]++] = moved[i];
-    for (size_t i = 0; i < count; i++)
-        order[starts[2][digit_of(items[i], 2)]++] = (uint32_t)items[i];
+    for (size_t i = 0; reals && i < count; i++)
+        items[i] = (uint64_t)ordered_bits(reals[i]) << 32 | i;
+    for (size_t i = 0; wholes && i < count; i++)
+        items[i] = (uint64_t)wholes[i] << 32 | i;
+    sort_items(items, reals || wholes ? count : 0, order);
     arena_free(scratch);
     return order;
+}
+
+uint32_t *sort_order(const float *keys, size_t count, arena *a)
+{
+    return sort_keys(keys, NULL, count, a);
+}
+
+uint32_t *sort_order_whole(const uint32_t *keys, size_t count, arena *a)
+{
+    return sort_keys(NULL, keys, count, a);
 }

@@ -7,4 +7,7 @@
  * A radix sort, linear in the count. NULL when out of memory. */
 MUST_CHECK uint32_t *sort_order(const float *keys, size_t count, arena *a);
 
+/* The same for whole numbers. Small ones take fewer passes. */
+MUST_CHECK uint32_t *sort_order_whole(const uint32_t *keys, size_t count, arena *a);
+
 #endif

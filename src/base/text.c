@@ -87,6 +87,14 @@ bool text_is(span text, const char *word)
     return word[text.size] == '\0';
 }
 
+const char *option_find(const name_value *options, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(options[i].name, name) == 0)
+            return options[i].value;
+    return NULL;
+}
+
 err_code option_read_flag(name_value option, bool *out, err_info *err)
 {
     *out = option.value[0] == '\0' || text_is(span_of(option.value), "true");

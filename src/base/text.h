@@ -22,6 +22,9 @@ void text_fold(span text, buffer *out);
 /* Appends `text` as a JSON string, with its quotes. */
 void text_append_json(span text, buffer *out);
 
+/* The value of the option with that name, or NULL. */
+const char *option_find(const name_value *options, size_t count, const char *name);
+
 /* A query option that is "true", "false" or, meaning true, empty. */
 MUST_CHECK err_code option_read_flag(name_value option, bool *out, err_info *err);
 

@@ -34,8 +34,10 @@ typedef struct {
 
 /* A table that a model works out on request. */
 typedef struct {
-    const char *table; /* The table whose row it is about; NULL for one that answers a body. */
+    const char *table; /* The table whose row it is about; or NULL. */
     const char *name;
+    const char
+        *usage; /* For messages: its path below the model, unless it is about a row or answers a body. */
     const char *const *options; /* Its own query options, ended by NULL. Or NULL. */
     err_code (*run)(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
                     err_info *err);

@@ -116,11 +116,13 @@ MUST_CHECK err_code ml_model_check_name(const ml_model *model, const char *table
 /* A view: similar customers, say, or recommendations for a cart. */
 typedef struct {
     const char *name;
-    const char *table, *id;    /* The row that it is about; or NULL, and then */
-    const json_t *body;        /* the object that it answers. */
-    const name_value *options; /* Those of the query that are not about paging or the format. */
+    const char *table, *id;       /* The row that it is about, if any. */
+    const json_t *body;           /* The object that it answers, if any. */
+    const char *const *arguments; /* The parts of the path that its usage has in braces. */
+    const name_value *options;    /* Those of the query that are not about paging or the format. */
     size_t option_count;
-    size_t depth; /* The most rows to give. */
+    size_t depth;  /* The most rows to give. */
+    int64_t stamp; /* Tells this stored model from every other. */
 } ml_view_request;
 
 /* The best rows first. ERR_NOT_FOUND names the views that there are. */

@@ -212,8 +212,11 @@ static err_code refuse_view(const ml_algorithm *algorithm, const char *name, are
     const char *listed = algorithm->view_count > 0 ? "" : "no such calls";
     for (size_t i = 0; listed && i < algorithm->view_count; i++) {
         const ml_view *v = &algorithm->views[i];
-        listed = arena_printf(a, "%s%s%s%s%s", listed, i > 0 ? ", " : "", v->table ? v->table : "POST ",
-                              v->table ? "/{id}/" : "", v->name);
+        const char *usage = v->usage;
+        if (!usage)
+            usage = v->table ? arena_printf(a, "%s/{id}/%s", v->table, v->name)
+                             : arena_printf(a, "POST %s", v->name);
+        listed = usage ? arena_printf(a, "%s%s%s", listed, i > 0 ? ", " : "", usage) : NULL;
     }
     TRY(arena_status(a, err));
     return err_set(err, ERR_NOT_FOUND, "There is no '%.*s' here. A %s model answers %s.",

@@ -4,6 +4,7 @@
 #include "ml/baskets/algorithm.h"
 #include "ml/cluster/algorithms.h"
 #include "ml/dbscan/algorithm.h"
+#include "ml/map/algorithm.h"
 #include "ml/meanshift/algorithm.h"
 #include "ml/segments/segments.h"
 #include "ml/supervised/algorithms.h"
@@ -24,6 +25,7 @@ const ml_algorithm *const ml_registry[] = {
     &knn_algorithm,
     &linear_algorithm,
     &logistic_algorithm,
+    &map_algorithm,
     NULL,
 };
 /* clang-format on */

@@ -303,6 +303,21 @@ table *table_take(arena *a, const table *t, const uint32_t *rows, size_t count)
 
 /* Reading. */
 
+table *table_slice(arena *a, const table *t, size_t first, size_t count)
+{
+    table *part = table_new(a, count);
+    for (size_t i = 0; i < t->column_count; i++) {
+        column shifted = *t->columns[i];
+        shifted.rows = count;
+        if (shifted.codes)
+            shifted.codes += first;
+        else
+            shifted.values = (char *)shifted.values + first * column_value_size(shifted.type);
+        table_share(part, shifted.name, &shifted);
+    }
+    return arena_failed(a) ? NULL : part;
+}
+
 column *table_find(const table *t, const char *name)
 {
     for (size_t i = 0; i < t->column_count; i++)

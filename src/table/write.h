@@ -31,6 +31,10 @@ MUST_CHECK err_code line_writer_append(line_writer *w, const table *rows, buffer
 /* Appends one row's JSON members, without braces, so that a caller can add members of its own. */
 void table_write_members(const table *t, size_t row, buffer *out);
 
+/* Appends GeoJSON features with commas between them. The first two columns are the longitude and the
+ * latitude, and the rest are properties. */
+void table_write_features(const table *t, buffer *out);
+
 /* Appends one cell as a JSON value. */
 void column_write_json(const column *c, size_t row, buffer *out);
 

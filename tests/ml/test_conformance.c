@@ -7,7 +7,8 @@
 /* For the algorithms that must be told which of the sample's columns to read; NULL for the others. */
 static json_t *required_params(int algorithm)
 {
-    json_t *by_name = quoted_json("{'basket_rules': {'basket': 'active', 'item': 'plan'}}");
+    json_t *by_name = quoted_json("{'basket_rules': {'basket': 'active', 'item': 'plan'},"
+                                  "'map': {'lat': 'x0', 'lon': 'x1'}}");
     return json_object_get(by_name, ml_registry[algorithm]->name);
 }
 

@@ -59,7 +59,7 @@ static err_code recommend_to_cart(const void *state, const ml_view_request *requ
 static const char *const recommendation_options[] = {"include_bought", NULL};
 
 const ml_view segment_views[SEGMENT_VIEWS] = {
-    {"customers", "similar", NULL, similar},
-    {"customers", "recommendations", recommendation_options, recommend_to_customer},
-    {NULL, "recommendations", NULL, recommend_to_cart},
+    {"customers", "similar", .run = similar},
+    {"customers", "recommendations", .options = recommendation_options, .run = recommend_to_customer},
+    {.name = "recommendations", .run = recommend_to_cart},
 };

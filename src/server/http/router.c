@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/text.h"
 #include "server/http/url.h"
 
 /* Gives the rest of the pattern if its next part is `literal`, and otherwise NULL. */
@@ -143,8 +144,5 @@ err_code router_read_options(const http_route *route, struct MHD_Connection *con
 
 const char *http_option(const http_call *call, const char *name)
 {
-    for (size_t i = 0; i < call->option_count; i++)
-        if (strcmp(call->options[i].name, name) == 0)
-            return call->options[i].value;
-    return NULL;
+    return option_find(call->options, call->option_count, name);
 }

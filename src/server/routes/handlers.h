@@ -20,7 +20,7 @@ http_handler list_models, list_versions, get_model, promote_model, delete_model;
 http_handler predict, get_model_table, get_model_row, rename_group;
 
 /* views.c */
-http_handler get_row_view, post_view;
+http_handler get_row_view, post_view, get_table_view, get_markers, get_tile;
 
 /* webhooks.c */
 http_handler create_webhook, list_webhooks, get_webhook, delete_webhook, list_deliveries;

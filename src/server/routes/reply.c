@@ -169,3 +169,13 @@ err_code reply_json(http_call *call, const json_t *value, err_info *err)
     buffer_append_char(&call->reply, '\n');
     return buffer_status(&call->reply, err);
 }
+
+void reply_open_from_model(const served_model *served, buffer *out)
+{
+    char version[NUMBER_TEXT_MAX];
+    buffer_append_string(out, "{\"model\":\"");
+    buffer_append_string(out, served->name);
+    buffer_append_string(out, "\",\"version\":");
+    buffer_append(out, version, number_format_integer(served->version, version));
+    buffer_append_char(out, ',');
+}

@@ -3,6 +3,7 @@
 #define SERVER_ROUTES_REPLY_H
 
 #include "base/json.h"
+#include "server/app/model_cache.h"
 #include "server/http/http.h"
 #include "table/query.h"
 #include "table/write.h"
@@ -18,6 +19,9 @@ MUST_CHECK err_code reply_table(http_call *call, table_source source, err_info *
 /* The same for rows that come best first, of which a few are enough in any format. */
 enum { RANKING_LIMIT = 10 };
 MUST_CHECK err_code reply_ranking(http_call *call, const table *ranked, err_info *err);
+
+/* Opens the reply's object with the model's name, which never needs escaping, and its version. */
+void reply_open_from_model(const served_model *served, buffer *out);
 
 /* One row, as an object. */
 MUST_CHECK err_code reply_row(http_call *call, const table *t, size_t row, err_info *err);

@@ -12,6 +12,7 @@ static const char *const predict_options[] = {"format",          "raw", "alert_r
                                               READ_OPTION_NAMES, NULL};
 static const char *const table_options[] = {TABLE_OPTION_NAMES, NULL};
 static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", NULL};
+static const char *const marker_options[] = {"bbox", "zoom", NULL};
 
 enum { POOLED = false, INLINE = true };
 
@@ -50,6 +51,10 @@ const http_route routes[] = {
     {"POST", "/v1/models/{model}/promote", promote_model, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
     {"POST", "/v1/models/{model}/retrain", retrain_model, SCOPE_ADMIN, BODY_SPEC, wait_options, POOLED},
     {"POST", "/v1/models/{model}/recommendations", post_view, SCOPE_ADMIN, BODY_SPEC, table_options, POOLED},
+    {"GET", "/v1/models/{model}/markers", get_markers, SCOPE_ADMIN, BODY_NONE, marker_options, POOLED},
+    {"GET", "/v1/models/{model}/tiles/{z}/{x}/{y}", get_tile, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"GET", "/v1/models/{model}/markers/{cluster_id}/leaves", get_table_view, SCOPE_ADMIN, BODY_NONE,
+     table_options, POOLED},
     {"GET", "/v1/models/{model}/{table}/{id}/{view}", get_row_view, SCOPE_ADMIN, BODY_NONE, row_view_options,
      POOLED},
     {"PATCH", "/v1/models/{model}/{table}/{id}", rename_group, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},

@@ -21,23 +21,12 @@ static err_code find_model(http_call *call, const served_model **out, err_info *
     return ERR_OK;
 }
 
-/* Opens the reply's object with the model's name, which never needs escaping, and its version. */
-static void write_model_members(const served_model *served, buffer *out)
-{
-    char version[NUMBER_TEXT_MAX];
-    buffer_append_string(out, "{\"model\":\"");
-    buffer_append_string(out, served->name);
-    buffer_append_string(out, "\",\"version\":");
-    buffer_append(out, version, number_format_integer(served->version, version));
-    buffer_append_char(out, ',');
-}
-
 static err_code reply_predictions(http_call *call, const served_model *served, const table *answers,
                                   write_options options, err_info *err)
 {
     buffer *out = &call->reply;
     if (options.format == FORMAT_JSON) {
-        write_model_members(served, out);
+        reply_open_from_model(served, out);
         buffer_append_string(out, "\"rows\":[");
     }
     table_write_header(answers, options, out);
@@ -137,7 +126,7 @@ err_code get_model_row(http_call *call, err_info *err)
     const table *t;
     size_t row;
     TRY(ml_model_find(served->model, call->captures[1], span_of(call->captures[2]), &t, &row, err));
-    write_model_members(served, &call->reply);
+    reply_open_from_model(served, &call->reply);
     table_write_members(t, row, &call->reply);
     buffer_append_string(&call->reply, "}\n");
     return buffer_status(&call->reply, err);
