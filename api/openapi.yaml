@@ -18,6 +18,7 @@ tags:
   - {name: datasets, description: Uploaded tables.}
   - {name: jobs, description: Training runs.}
   - {name: models, description: Trained models and their versions.}
+  - {name: images, description: Palettes.}
   - {name: webhooks, description: Events that are sent to your servers.}
 
 paths:
@@ -477,6 +478,28 @@ paths:
         "200": {$ref: "#/components/responses/Table"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/images/quantize:
+    post:
+      operationId: quantizeImage
+      tags: [images]
+      summary: Reduce a PNG or a JPEG to a palette
+      parameters:
+        - {name: colors, in: query, schema: {type: integer, minimum: 2, maximum: 256, default: 32}}
+        - {name: dither, in: query, schema: {type: boolean, default: false}}
+        - {name: format, in: query, schema: {type: string, enum: [png, json], default: png}}
+      requestBody:
+        required: true
+        content:
+          image/png: {}
+          image/jpeg: {}
+          multipart/form-data: {}
+      responses:
+        "200":
+          description: An indexed PNG, or a table of `color`, `red`, `green`, `blue`, `alpha` and `share`.
+          content:
+            image/png: {}
+            application/json: {schema: {$ref: "#/components/schemas/Page"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/webhooks:
     post:
       operationId: createWebhook

@@ -32,6 +32,8 @@ def qualities(result: Result) -> str:
 
 
 def cells(result: Result) -> list[str]:
+    if not result.peers:
+        return [result.title, speed(result.kindred, result), "-", "-", megabytes(result.kindred), "-"]
     fastest = min(result.peers, key=lambda peer: peer.seconds)
     return [
         result.title,

@@ -129,4 +129,20 @@ typedef struct {
 MUST_CHECK err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a,
                                   table **out, err_info *err);
 
+/* Images. */
+
+typedef struct {
+    span file;     /* A PNG or a JPEG. */
+    size_t colors; /* 2 to 256. */
+    bool dithers;
+    size_t most_pixels; /* "--max-image-pixels". */
+    team *team;
+} ml_image_request;
+
+/* Appends an indexed PNG. */
+MUST_CHECK err_code ml_quantize_png(const ml_image_request *request, arena *a, buffer *out, err_info *err);
+
+/* Its colours in sRGB, the commonest first: `color`, `red`, `green`, `blue`, `alpha` and `share`. */
+MUST_CHECK err_code ml_quantize_colors(const ml_image_request *request, arena *a, table **out, err_info *err);
+
 #endif

@@ -120,9 +120,10 @@ static err_code start_centers(kmeans_run *run, matrix x, kmeans_options options,
     *out = matrix_new(a, k, x.cols);
     TRY(arena_status(a, err));
     size_t size = SAMPLE_BASE + SAMPLE_PER_CENTER * k + x.rows / ROWS_PER_SAMPLED;
-    weighted_rows sample;
+    weighted_rows sample = {x, options.weights};
     lloyd search;
-    TRY(sample_rows(run, x, k, size, scratch, &sample, err));
+    if (!options.weights)
+        TRY(sample_rows(run, x, k, size, scratch, &sample, err));
     TRY(options.is_trial ? search_centers(run, sample, k, trial_effort, scratch, &search, err)
                          : search_with_restarts(run, sample, k, scratch, &search, err));
 
@@ -147,7 +148,7 @@ err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_
     lloyd l;
     if (start.rows == 0)
         TRY(start_centers(&run, x, options, a, &start, err));
-    TRY(lloyd_init(&run, (weighted_rows){x, NULL}, options.k, a, &l, err));
+    TRY(lloyd_init(&run, (weighted_rows){x, options.weights}, options.k, a, &l, err));
     lloyd_restore(&l, start);
     TRY(polish(&l, options, out, err));
     TRY(number_by_size(&l, options.k, err));

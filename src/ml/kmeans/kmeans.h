@@ -11,7 +11,8 @@ typedef struct {
     bool spherical;  /* The rows have unit length (or none), and so will the centres. */
     bool is_trial;   /* One of many fits, for which a brief search will do. */
     uint64_t seed;
-    matrix start; /* If it has rows, k of them, these centres are polished and there is no search. */
+    matrix start;         /* If it has rows, k of them, these centres are polished and there is no search. */
+    const float *weights; /* How many rows each stands for, or NULL. Weighted rows are not sampled. */
 } kmeans_options;
 
 typedef struct {

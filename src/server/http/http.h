@@ -32,8 +32,14 @@ struct http_call {
     buffer reply;
 };
 
-typedef enum { SCOPE_OPEN, SCOPE_ADMIN } http_scope;                        /* An open route needs no key. */
-typedef enum { BODY_NONE, BODY_SPEC, BODY_PREDICT, BODY_UPLOAD } http_body; /* Which limit applies. */
+typedef enum { SCOPE_OPEN, SCOPE_ADMIN } http_scope; /* An open route needs no key. */
+typedef enum {
+    BODY_NONE,
+    BODY_SPEC,
+    BODY_PREDICT,
+    BODY_UPLOAD,
+    BODY_IMAGE
+} http_body; /* Which limit applies. */
 
 typedef struct {
     const char *method;

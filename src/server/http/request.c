@@ -21,6 +21,9 @@ static err_code check_size(const exchange *x, size_t size, err_info *err)
     } else if (x->match.route->body == BODY_UPLOAD) {
         limit = settings->max_upload_size;
         flag = "--max-upload-size";
+    } else if (x->match.route->body == BODY_IMAGE) {
+        limit = settings->max_image_size;
+        flag = "--max-image-size";
     }
     if (size > limit)
         return err_set(err, ERR_TOO_LARGE, "The body is over the limit of %zu bytes. Send less, or raise %s.",

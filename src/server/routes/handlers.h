@@ -10,6 +10,9 @@ http_handler get_health, get_openapi, list_algorithms;
 /* datasets.c */
 http_handler list_datasets, put_dataset, get_dataset, delete_dataset, get_dataset_rows, append_rows;
 
+/* images.c */
+http_handler quantize_image;
+
 /* jobs.c */
 http_handler list_jobs, submit_job, get_job, cancel_job, retrain_model;
 

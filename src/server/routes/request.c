@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/routes/reply.h"
+#include "table/read/packing.h"
 
 enum { LONGEST_IDEMPOTENCY_KEY = 255 };
 
@@ -43,6 +44,23 @@ err_code request_rows(const http_call *call, read_request *out, err_info *err)
     TRY(check_content_encoding(call, err));
     *out = (read_request){.body = &call->body, .content_type = http_header(call, "Content-Type")};
     return read_options_parse(call->options, call->option_count, call->arena, &out->options, err);
+}
+
+static void release_buffer(void *b)
+{
+    buffer_destroy(b);
+}
+
+err_code request_file(const http_call *call, arena *a, span *out, err_info *err)
+{
+    buffer *scratch = arena_adopt(a, arena_zeroed(a, 1, sizeof *scratch), release_buffer);
+    if (!scratch)
+        return err_nomem(err);
+    const char *content_type = http_header(call, "Content-Type");
+    source file = source_of(&call->body);
+    if (is_multipart(content_type))
+        TRY(multipart_find_file(content_type, &file, err));
+    return source_view(&file, 0, file.size, scratch, out, err);
 }
 
 static bool is_server_option(const char *name)

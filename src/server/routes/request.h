@@ -12,6 +12,9 @@ MUST_CHECK err_code request_object(http_call *call, json_t **out, err_info *err)
 /* The body, with what the query and the headers say of it. The limits and the team are left unset. */
 MUST_CHECK err_code request_rows(const http_call *call, read_request *out, err_info *err);
 
+/* The bytes of the body, or of the one file in a form. They last as long as the call and `a`. */
+MUST_CHECK err_code request_file(const http_call *call, arena *a, span *out, err_info *err);
+
 /* The query options that the server does not read itself, and so are the model's. */
 MUST_CHECK err_code request_model_options(const http_call *call, const name_value **out, size_t *count,
                                           err_info *err);

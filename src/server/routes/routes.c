@@ -13,6 +13,7 @@ static const char *const predict_options[] = {"format",          "raw", "alert_r
 static const char *const table_options[] = {TABLE_OPTION_NAMES, NULL};
 static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", NULL};
 static const char *const marker_options[] = {"bbox", "zoom", NULL};
+static const char *const image_options[] = {"colors", "dither", "format", NULL};
 
 enum { POOLED = false, INLINE = true };
 
@@ -37,6 +38,8 @@ const http_route routes[] = {
     {"GET", "/v1/jobs", list_jobs, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
     {"GET", "/v1/jobs/{id}", get_job, SCOPE_ADMIN, BODY_NONE, wait_options, POOLED},
     {"POST", "/v1/jobs/{id}/cancel", cancel_job, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
+
+    {"POST", "/v1/images/quantize", quantize_image, SCOPE_ADMIN, BODY_IMAGE, image_options, POOLED},
 
     {"POST", "/v1/webhooks", create_webhook, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
     {"GET", "/v1/webhooks", list_webhooks, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
