@@ -12,6 +12,7 @@
 #include "ml/ml.h"
 #include "server/app/runner.h"
 #include "server/app/webhooks/sender.h"
+#include "server/healthcheck.h"
 #include "server/routes/routes.h"
 
 /* After a signal, jobs get a while to finish and are then put back in the queue; calls get longer. */
@@ -131,7 +132,7 @@ static bool has_argument(int argc, char **argv, const char *wanted)
 int main(int argc, char **argv)
 {
     if (has_argument(argc, argv, "--help") || has_argument(argc, argv, "-h")) {
-        puts("Usage: kindred serve [FLAGS]\n       kindred --version\n");
+        puts("Usage: kindred serve [FLAGS]\n       kindred healthcheck [FLAGS]\n       kindred --version\n");
         config_print_help(stdout);
         return EXIT_SUCCESS;
     }
@@ -139,6 +140,8 @@ int main(int argc, char **argv)
         puts("kindred " KINDRED_VERSION);
         return EXIT_SUCCESS;
     }
+    if (argc >= 2 && strcmp(argv[1], "healthcheck") == 0)
+        return healthcheck_main(argc - 2, argv + 2);
     if (argc < 2 || strcmp(argv[1], "serve") != 0) {
         fputs("kindred: the command is 'kindred serve'. See 'kindred --help'.\n", stderr);
         return EXIT_USAGE;

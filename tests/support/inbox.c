@@ -42,6 +42,8 @@ letter inbox_take(inbox box)
     for (size_t i = 0; !strstr(head, "\r\n\r\n"); i++)
         if (i + 1 == LONGEST_HEAD || read(l.connection, head + i, 1) != 1)
             ck_abort_msg("the request broke off: %s", head);
+    if (strncmp(head, "GET ", strlen("GET ")) == 0)
+        return l;
 
     size_t size = strtoul(letter_header(l, "Content-Length"), NULL, 10);
     char *body = arena_zeroed(test_arena, size + 1, 1);

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     int connection;
-    const char *head, *body;
+    const char *head, *body; /* A GET has a NULL body. */
 } letter;
 
 /* Holds a port, but refuses connections until inbox_open. */
