@@ -1,28 +1,35 @@
-# From the repository's root:
-#   docker build -f docker/Dockerfile -t kindred .
-#   docker run -e KINDRED_API_KEY -p 8080:8080 -v kindred:/data kindred
-FROM debian:12-slim AS build
+# Build from the repository's root; see docs/deploying.md. The base is any image of Debian's family.
+ARG BASE=debian:12-slim
+
+FROM $BASE AS build
 RUN apt-get update && apt-get install -y --no-install-recommends make
 WORKDIR /source
-COPY scripts scripts
+# The packages come first, so that a change to the source does not install them again.
+COPY scripts/require scripts/packages.txt scripts/
 RUN scripts/require build
+# .dockerignore names what this copies.
 COPY . .
-RUN make install PREFIX=/usr/local CFLAGS=-O2
+RUN make install PREFIX=/usr/local CFLAGS=-O2 \
+    && scripts/runtime-packages /usr/local/bin/kindred >/runtime-packages.txt
 
-FROM debian:12-slim
+FROM $BASE
+COPY --from=build /runtime-packages.txt /usr/local/share/kindred/packages.txt
+# The certificates are for webhooks over HTTPS.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends \
-        ca-certificates libcurl4 libisal2 \
-        libjansson4 libmicrohttpd12 libsodium23 libsqlite3-0 libutf8proc2 libuv1 libxxhash0 \
+    && DEBIAN_FRONTEND=noninteractive xargs --arg-file=/usr/local/share/kindred/packages.txt \
+        apt-get install -y --no-install-recommends ca-certificates \
+    && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --system --uid 10001 kindred \
-    && install -d -o kindred /data
+    && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin kindred \
+    && install -d -m 700 -o kindred -g kindred /data
 COPY --from=build /usr/local/bin/kindred /usr/local/bin/kindred
-USER 10001
+USER 10001:10001
+# The server writes nowhere else, so the root can be read-only.
 WORKDIR /data
 VOLUME /data
 # This address is not loopback, so the server starts only with KINDRED_API_KEY set.
 ENV KINDRED_LISTEN=0.0.0.0:8080 KINDRED_DB=/data/kindred.db
 EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["kindred", "healthcheck"]
 ENTRYPOINT ["kindred"]
 CMD ["serve"]
