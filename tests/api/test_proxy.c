@@ -159,6 +159,17 @@ START_TEST(a_refused_upload_gets_the_servers_own_reason)
 }
 END_TEST
 
+START_TEST(an_upload_past_the_default_limit_is_refused_as_a_problem)
+{
+    proxy *p = serve_behind_proxy(KEY, NULL);
+    assert_contains(text_of_command(KINDRED_BINARY " --help"), "Largest upload (default: 8G)");
+    text_of_command(textf("truncate --size=%zu '%s/rows.csv'", 8 * MIB(1024) + 1, p->directory));
+    json_t *problem = curl_json(p, "/v1/datasets/d", WITH_KEY "-T rows.csv");
+    assert_has(problem, "{'status': 413, 'code': 'too_large'}");
+    assert_contains(text_at(problem, "detail"), "client_max_body_size");
+}
+END_TEST
+
 START_TEST(a_server_with_no_key_is_not_opened_up)
 {
     json_t *problem = curl_json(serve_behind_proxy(NULL, NULL), "/v1/datasets", "");
@@ -172,5 +183,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_whole_session_streams_through_tls);
     tcase_add_test(tests, escapes_in_an_id_arrive_as_they_were_sent);
     tcase_add_test(tests, a_refused_upload_gets_the_servers_own_reason);
+    tcase_add_test(tests, an_upload_past_the_default_limit_is_refused_as_a_problem);
     tcase_add_test(tests, a_server_with_no_key_is_not_opened_up);
 }
