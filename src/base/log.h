@@ -12,6 +12,9 @@ typedef struct {
     double number;
 } log_field;
 
+/* Makes each line a JSON object. Call it before any thread starts. */
+void log_use_json(bool is_json);
+
 void log_event(log_level level, const char *event, const log_field *fields, size_t count);
 
 #endif

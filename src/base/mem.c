@@ -5,6 +5,8 @@
 
 #include "base/pages.h"
 
+#define LARGE_BLOCK KIB(512)
+#define SMALL_BLOCKS_SHARE 16
 #define LARGEST_BLOCK (SIZE_MAX / 4)
 
 /* AddressSanitizer guards only what malloc gives. */
@@ -19,8 +21,12 @@ typedef struct {
     _Alignas(16) size_t total; /* With this header; whole pages if the block is mapped. */
 } header;
 
-static atomic_size_t in_use, countdown;
+static atomic_size_t in_use, countdown, last_wanted;
 static atomic_size_t limit = SIZE_MAX;
+static struct {
+    void (*reclaim)(void *context, size_t bytes);
+    void *context;
+} reclaimer;
 
 void mem_set_limit(size_t bytes)
 {
@@ -35,6 +41,17 @@ size_t mem_limit(void)
 size_t mem_in_use(void)
 {
     return in_use;
+}
+
+size_t mem_last_wanted(void)
+{
+    return last_wanted;
+}
+
+void mem_set_reclaimer(void (*reclaim)(void *context, size_t bytes), void *context)
+{
+    reclaimer.reclaim = reclaim;
+    reclaimer.context = context;
 }
 
 void mem_fail_nth(size_t nth)
@@ -58,8 +75,14 @@ bool mem_failure_due(void)
 
 static bool charge(size_t bytes)
 {
+    size_t ceiling = bytes < LARGE_BLOCK ? limit : limit - limit / SMALL_BLOCKS_SHARE;
     size_t total = atomic_fetch_add(&in_use, bytes) + bytes;
-    if (total > limit) {
+    if (total > ceiling && bytes <= ceiling && reclaimer.reclaim) {
+        reclaimer.reclaim(reclaimer.context, total - ceiling);
+        total = in_use;
+    }
+    if (total > ceiling) {
+        last_wanted = total + (limit - ceiling);
         in_use -= bytes;
         return false;
     }

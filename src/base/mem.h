@@ -17,10 +17,18 @@ void mem_free(void *block);
 /* What a block counts for against the limit. */
 size_t mem_size(const void *block);
 
-/* Allocations fail once the process would hold more than `bytes` of them. There is no limit at first. */
+/* Allocations fail once the process would hold more than `bytes` of them. There is no limit at first.
+ * Large blocks fail a little sooner, so that work which cannot fit leaves room for small requests. */
 void mem_set_limit(size_t bytes);
 size_t mem_limit(void);
 size_t mem_in_use(void);
+
+/* What the process would have held had the latest refused allocation succeeded. */
+size_t mem_last_wanted(void);
+
+/* Has `reclaim` called, on the thread that is short, to free at least `bytes` before an allocation fails.
+ * Set it, or unset it with NULL, while no other thread allocates. */
+void mem_set_reclaimer(void (*reclaim)(void *context, size_t bytes), void *context);
 
 /* For tests: makes the nth allocation from now fail, counting from 1; 0 disarms. */
 void mem_fail_nth(size_t nth);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/disk.h"
 #include "base/mem.h"
 
 #define ALWAYS_IN_MEMORY KIB(256)
@@ -50,6 +51,7 @@ void spool_destroy(spool *s)
 
 static err_code write_all(int file, span bytes, err_info *err)
 {
+    TRY(disk_check_room(file, bytes.size, err));
     while (bytes.size > 0) {
         ssize_t written = write(file, bytes.data, bytes.size);
         if (written < 0 && errno != EINTR)
