@@ -17,6 +17,12 @@ void db_close(db *d);
 /* Does one short step of housekeeping if the database is quiet, and says whether there may be more. */
 MUST_CHECK err_code db_tidy(db *d, bool *more, err_info *err);
 
+/* Has the coming housekeeping give back all free space, and with it the bytes of what was deleted. */
+void db_shrink_soon(db *d);
+
+/* Gives an open file with no name: a copy of the database, on which `script` has been run. */
+MUST_CHECK err_code db_copy(db *d, const char *script, int *file, err_info *err);
+
 /* Transactions. */
 
 typedef enum {
@@ -29,6 +35,9 @@ MUST_CHECK err_code db_begin(db *d, db_access access, transaction **out, err_inf
 
 /* Commits if `outcome` is ERR_OK, and otherwise rolls back and gives `outcome`. */
 MUST_CHECK err_code db_end(transaction *tx, err_code outcome, err_info *err);
+
+/* Before a write that makes the database grow: ERR_DISK_FULL if that would touch the disk's reserve. */
+MUST_CHECK err_code db_check_room(transaction *tx, size_t bytes, err_info *err);
 
 /* Statements. */
 

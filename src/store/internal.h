@@ -5,13 +5,12 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "base/ticker.h"
 #include "store/db.h"
 #include "store/store.h"
 
 /* The condition on a job that may still read its dataset and publish. */
 #define JOB_IS_UNFINISHED "status IN ('queued', 'running')"
-
-typedef struct sweeper sweeper;
 
 typedef struct bundle_hold {
     store *store;           /* NULL once the store has closed. */
@@ -21,7 +20,8 @@ typedef struct bundle_hold {
 
 struct store {
     db *db;
-    sweeper *sweeper;
+    ticker *sweeper;
+    err_code last_upkeep; /* The sweeper's, which logs a failure only when it is new. */
     pthread_mutex_t holds_lock;
     LIST_HEAD(, bundle_hold) holds;
 };
@@ -85,10 +85,10 @@ MUST_CHECK err_code bundle_decode(store *s, chunk_list chunks, const table *want
 
 /* sweeper.c */
 
-MUST_CHECK err_code sweeper_start(store *s, sweeper **out, err_info *err);
+MUST_CHECK err_code sweeper_start(store *s, err_info *err);
 
 /* Sweeps once more first. */
-void sweeper_stop(sweeper *w);
+void sweeper_stop(store *s);
 
 /* datasets.c */
 

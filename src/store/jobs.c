@@ -4,7 +4,7 @@
 
 #define JOB_COLUMNS                                                                                    \
     "id, status, model, dataset, algorithm, spec, promote, dataset_bundle, dataset_version, attempt, " \
-    "model_version, error, created_at, started_at, finished_at"
+    "model_version, error, created_at, started_at, finished_at, attempt - 1 - excused"
 #define SELECT_JOB_BY_ID "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1"
 
 /* Fences off the writes of an attempt that has lost its job. $1 is the id and $2 the attempt. */
@@ -46,6 +46,7 @@ static void read_job(db_row *row, arena *a, void *item)
         .created_at = db_row_integer(row, 12),
         .started_at = db_row_integer(row, 13),
         .finished_at = db_row_integer(row, 14),
+        .crashes = db_row_integer(row, 15),
     };
 }
 
@@ -112,12 +113,12 @@ static err_code insert_job(transaction *tx, const job_request *request, arena *a
     return one_job(
         tx,
         "INSERT INTO jobs (status, ordinal, id, model, algorithm, spec, promote, dataset, "
-        "dataset_version, dataset_bundle, idempotency_key, fingerprint, created_at) "
-        "VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING " JOB_COLUMNS,
+        "dataset_version, dataset_bundle, idempotency_key, fingerprint, created_at, keep_versions) "
+        "VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING " JOB_COLUMNS,
         ARGS(db_integer(ordinal), db_text(id.text), db_text(request->model), db_text(request->algorithm),
              db_text(request->spec), db_integer(request->promote), db_text(dataset->name),
              db_integer(dataset->version), db_integer(dataset->id), db_text(request->idempotency_key),
-             db_text(request->fingerprint), db_integer(instant_now())),
+             db_text(request->fingerprint), db_integer(instant_now()), db_integer(request->keep_versions)),
         a, out, err);
 }
 
@@ -128,6 +129,7 @@ static err_code submit(transaction *tx, const job_request *request, arena *a, jo
         if (out->id)
             return ERR_OK;
     }
+    TRY(db_check_room(tx, 0, err));
     TRY(dataset_check_kept(tx, request->dataset, err));
     TRY(check_queue_has_room(tx, request->max_queued, err));
     return insert_job(tx, request, a, out, err);

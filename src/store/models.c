@@ -93,6 +93,25 @@ static err_code select_version(transaction *tx, const char *name, int64_t versio
     return ERR_OK;
 }
 
+/* $1 is the model and $2 how many to keep. */
+#define OLD_VERSIONS                                                                                  \
+    "model = $1 AND version <> (SELECT live_version FROM models WHERE name = $1) AND version NOT IN " \
+    "(SELECT version FROM model_versions WHERE model = $1 ORDER BY version DESC LIMIT $2)"
+
+static err_code prune(transaction *tx, const job_record *job, err_info *err)
+{
+    int64_t kept;
+    TRY(db_number(tx, "SELECT keep_versions FROM jobs WHERE id = $1", ARGS(db_text(job->id)), &kept, err));
+    if (kept == 0)
+        return ERR_OK;
+    const db_value *args = ARGS(db_text(job->model), db_integer(kept));
+    TRY(db_run(tx,
+               "UPDATE bundles SET state = 'dropped' WHERE id IN (SELECT bundle FROM model_versions "
+               "WHERE " OLD_VERSIONS ")",
+               args, err));
+    return db_run(tx, "DELETE FROM model_versions WHERE " OLD_VERSIONS, args, err);
+}
+
 static err_code publish(transaction *tx, const job_record *job, int64_t bundle, const char *report,
                         int64_t unused_number, const announcer *events, arena *a, model_record *out,
                         err_info *err)
@@ -119,6 +138,7 @@ static err_code publish(transaction *tx, const job_record *job, int64_t bundle, 
     if (goes_live)
         TRY(make_live(tx, job->model, version, &change.replaced, err));
     TRY(outbox_announce(tx, events, change, err));
+    TRY(prune(tx, job, err));
     return select_version(tx, job->model, version, a, out, err);
 }
 

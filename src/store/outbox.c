@@ -142,7 +142,8 @@ err_code store_announce(store *s, const announcer *events, err_info *err)
 {
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, outbox_announce(tx, events, (store_change){0}, err), err);
+    err_code code = db_check_room(tx, 0, err);
+    return db_end(tx, code == ERR_OK ? outbox_announce(tx, events, (store_change){0}, err) : code, err);
 }
 
 /* Sending. */

@@ -67,6 +67,7 @@ static err_code insert_chunks(transaction *tx, const store_stage *stage, err_inf
 
 static err_code insert_batch(transaction *tx, store_stage *stage, err_info *err)
 {
+    TRY(db_check_room(tx, stage->batch.size, err));
     if (stage->hold->bundle == 0) {
         int64_t bundle;
         TRY(store_new_ids(tx, 1, &bundle, err));

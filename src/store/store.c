@@ -19,7 +19,7 @@ static err_code start(store *s, const char *location, err_info *err)
     TRY(db_open(location, &s->db, err));
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
     TRY(db_end(tx, recover(tx, err), err));
-    return sweeper_start(s, &s->sweeper, err);
+    return sweeper_start(s, err);
 }
 
 err_code store_open(const char *location, store **out, err_info *err)
@@ -41,7 +41,7 @@ void store_close(store *s)
     if (!s)
         return;
     holds_detach(s);
-    sweeper_stop(s->sweeper);
+    sweeper_stop(s);
     db_close(s->db);
     mem_free(s);
 }

@@ -18,6 +18,17 @@ MUST_CHECK err_code store_open(const char *location, store **out, err_info *err)
 /* No other call may be under way. Leaves the database as one file. */
 void store_close(store *s);
 
+typedef struct {
+    int64_t queued_jobs, running_jobs, deliveries;
+} store_backlogs;
+MUST_CHECK err_code store_count_backlogs(store *s, store_backlogs *out, err_info *err);
+
+/* Forgets the jobs and deliveries that ended before that time, and the Idempotency-Keys of that age. */
+MUST_CHECK err_code store_expire(store *s, int64_t before, err_info *err);
+
+/* Gives an open file with no name, for the caller to close: an SQLite database as it was at one moment. */
+MUST_CHECK err_code store_backup(store *s, int *file, err_info *err);
+
 /* Staging: chunks go in under a bundle that nobody sees until one small commit publishes it. */
 
 typedef struct store_stage store_stage;
@@ -121,6 +132,7 @@ typedef struct {
     bool promote;
     int64_t dataset_id, dataset_version;
     int64_t attempt;   /* How many times it has been claimed. A write from an earlier attempt is refused. */
+    int64_t crashes;   /* How many of the earlier attempts its process did not survive. */
     int64_t version;   /* The model's, once it has succeeded; else 0. */
     const char *error; /* A problem as JSON, once it has failed; else NULL. */
     int64_t created_at, started_at, finished_at; /* MISSING_INTEGER until then. */
@@ -129,6 +141,7 @@ typedef struct {
 typedef struct {
     const char *model, *algorithm, *spec;
     bool promote;
+    int64_t keep_versions; /* On success, older versions than so many go, unless live. 0 keeps all. */
     const dataset_record *dataset;
     const char *idempotency_key; /* Or NULL. */
     const char *fingerprint;     /* Of the request: a key that comes again with another is ERR_INVALID. */

@@ -1,20 +1,9 @@
 /* A thread that deletes the chunks of dropped and abandoned bundles and lets the database tidy itself,
  * in steps so short that other writers hardly wait. What fails is tried again in the next round. */
-#include <time.h>
-
 #include "base/log.h"
-#include "base/mem.h"
 #include "store/internal.h"
 
 enum { ROUND_PAUSE_MS = 250, STEP_PAUSE_MS = 1, CHUNKS_PER_STEP = 32 };
-
-struct sweeper {
-    store *store;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t stop_asked;
-    bool stopping;
-};
 
 typedef struct {
     store *store;
@@ -89,75 +78,27 @@ static err_code upkeep_step(store *s, bool *more, err_info *err)
     return *more ? ERR_OK : db_tidy(s->db, more, err);
 }
 
-/* False once it is time to stop. */
-static bool pause_for(sweeper *w, long milliseconds)
+static long do_round(void *context)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += milliseconds * 1000000;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-
-    pthread_mutex_lock(&w->lock);
-    if (!w->stopping)
-        pthread_cond_timedwait(&w->stop_asked, &w->lock, &until);
-    bool go_on = !w->stopping;
-    pthread_mutex_unlock(&w->lock);
-    return go_on;
-}
-
-static void *run_sweeper(void *context)
-{
-    sweeper *w = context;
+    store *s = context;
     err_info err;
-    err_code previous = ERR_OK;
-    bool more = true;
-    while (pause_for(w, more && previous == ERR_OK ? STEP_PAUSE_MS : ROUND_PAUSE_MS)) {
-        err_code code = upkeep_step(w->store, &more, &err);
-        if (code != ERR_OK && code != previous)
-            log_event(LOG_LEVEL_WARNING, "upkeep_failed", &(log_field){.name = "detail", .text = err.detail},
-                      1);
-        previous = code;
-    }
-    while (sweep_step(w->store, &more, &err) == ERR_OK && more)
+    bool more = false;
+    err_code code = upkeep_step(s, &more, &err);
+    if (code != ERR_OK && code != s->last_upkeep)
+        log_event(LOG_LEVEL_WARNING, "upkeep_failed", &(log_field){.name = "detail", .text = err.detail}, 1);
+    s->last_upkeep = code;
+    return more && code == ERR_OK ? STEP_PAUSE_MS : ROUND_PAUSE_MS;
+}
+
+err_code sweeper_start(store *s, err_info *err)
+{
+    return ticker_start(do_round, s, &s->sweeper, err);
+}
+
+void sweeper_stop(store *s)
+{
+    ticker_stop(s->sweeper);
+    err_info err;
+    for (bool more = s->sweeper != NULL; more && sweep_step(s, &more, &err) == ERR_OK;)
         continue;
-    return NULL;
-}
-
-static void sweeper_free(sweeper *w)
-{
-    pthread_cond_destroy(&w->stop_asked);
-    mem_free(w);
-}
-
-err_code sweeper_start(store *s, sweeper **out, err_info *err)
-{
-    sweeper *w = mem_array(1, sizeof *w);
-    if (!w)
-        return err_nomem(err);
-    *w = (sweeper){.store = s, .lock = PTHREAD_MUTEX_INITIALIZER};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&w->stop_asked, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-
-    if (pthread_create(&w->thread, NULL, run_sweeper, w) != 0) {
-        sweeper_free(w);
-        return err_set(err, ERR_UNAVAILABLE, "Cannot start a thread. Raise the limit on processes.");
-    }
-    *out = w;
-    return ERR_OK;
-}
-
-void sweeper_stop(sweeper *w)
-{
-    if (!w)
-        return;
-    pthread_mutex_lock(&w->lock);
-    w->stopping = true;
-    pthread_cond_signal(&w->stop_asked);
-    pthread_mutex_unlock(&w->lock);
-    pthread_join(w->thread, NULL);
-    sweeper_free(w);
 }

@@ -41,7 +41,7 @@ static err_code connect_to_file(transaction *connection, int mode, err_info *err
     return ERR_OK;
 }
 
-static void disconnect(transaction *connection)
+void sqlite_disconnect(transaction *connection)
 {
     if (!connection->handle)
         return;
@@ -57,7 +57,7 @@ err_code sqlite_connect_reader(transaction *reader, err_info *err)
     if (code == ERR_OK)
         code = sqlite_script(reader, READER_SETTINGS, err);
     if (code != ERR_OK)
-        disconnect(reader);
+        sqlite_disconnect(reader);
     return code;
 }
 
@@ -103,6 +103,7 @@ static err_code open_file(db *d, const char *location, err_info *err)
     d->path = realpath(location, NULL);
     if (!d->path)
         return err_system(err, "find the database");
+    sqlite_remove_copy(d);
     TRY(connect_to_file(&d->writer, SQLITE_OPEN_READWRITE, err));
     TRY(adopt_file(&d->writer, err));
     TRY(sqlite_script(&d->writer, WRITER_SETTINGS, err));
@@ -120,6 +121,7 @@ err_code db_open(const char *location, db **out, err_info *err)
         .write_lock = PTHREAD_MUTEX_INITIALIZER,
         .writer = {.owner = d},
         .write_access = DB_WRITE,
+        .copy_lock = PTHREAD_MUTEX_INITIALIZER,
         .pool_lock = PTHREAD_MUTEX_INITIALIZER,
         .reader_returned = PTHREAD_COND_INITIALIZER,
     };
@@ -141,8 +143,8 @@ void db_close(db *d)
     if (!d)
         return;
     for (size_t i = 0; i < MAX_READERS; i++)
-        disconnect(&d->readers[i]);
-    disconnect(&d->writer);
+        sqlite_disconnect(&d->readers[i]);
+    sqlite_disconnect(&d->writer);
     if (d->log_file >= 0)
         close(d->log_file);
     if (d->lock_file >= 0)

@@ -28,10 +28,12 @@ struct db {
     transaction writer;
     db_access write_access; /* What the writer is set up for. */
     double last_write;      /* In monotonic_seconds. */
+    int64_t changes;        /* The rows written until then. */
     size_t log_size;        /* In use since the log last started over. */
     size_t log_tried;       /* Its size when a reader last kept it from starting over, or 0. */
     bool shrinking;         /* Free pages are being given back, a step at a time. */
 
+    pthread_mutex_t copy_lock;
     pthread_mutex_t pool_lock;
     pthread_cond_t reader_returned;
     transaction readers[MAX_READERS];
@@ -48,6 +50,11 @@ MUST_CHECK err_code sqlite_script(transaction *tx, const char *script, err_info 
 /* connections.c */
 
 MUST_CHECK err_code sqlite_connect_reader(transaction *reader, err_info *err);
+void sqlite_disconnect(transaction *connection);
+
+/* copy.c */
+
+void sqlite_remove_copy(const db *d);
 
 /* upkeep.c */
 

@@ -35,7 +35,9 @@ static transaction *take_writer(db *d)
 static void return_writer(db *d)
 {
     bool unsynced = d->write_access == DB_WRITE_UNSYNCED;
-    d->last_write = monotonic_seconds();
+    if (sqlite3_total_changes64(d->writer.handle) != d->changes)
+        d->last_write = monotonic_seconds();
+    d->changes = sqlite3_total_changes64(d->writer.handle);
     pthread_mutex_unlock(&d->write_lock);
     if (unsynced)
         sqlite_log_write_back(d);

@@ -3,6 +3,7 @@
  * writer, so it waits for a quiet moment, unless the log has reached its limit. */
 #include <fcntl.h>
 
+#include "base/disk.h"
 #include "base/instant.h"
 #include "store/sqlite/driver.h"
 
@@ -60,13 +61,31 @@ void sqlite_log_bound(db *d, db_access access)
         checkpoint(d, SQLITE_CHECKPOINT_RESTART);
 }
 
+err_code db_check_room(transaction *tx, size_t bytes, err_info *err)
+{
+    return disk_check_room(tx->owner->log_file, bytes, err);
+}
+
+static bool is_short_of_room(db *d)
+{
+    err_info unused;
+    return db_check_room(&d->writer, LOG_LIMIT, &unused) != ERR_OK;
+}
+
+void db_shrink_soon(db *d)
+{
+    pthread_mutex_lock(&d->write_lock);
+    d->shrinking = true;
+    pthread_mutex_unlock(&d->write_lock);
+}
+
 static err_code has_space_to_give(db *d, bool *out, err_info *err)
 {
     int64_t pages, free_pages;
     TRY(db_number(&d->writer, "PRAGMA page_count", NULL, &pages, err));
     TRY(db_number(&d->writer, "PRAGMA freelist_count", NULL, &free_pages, err));
     size_t kept = size_max(FREE_SPACE_KEPT / d->page_size, (size_t)pages / 4);
-    *out = free_pages > 0 && (d->shrinking || (size_t)free_pages > kept);
+    *out = free_pages > 0 && (d->shrinking || (size_t)free_pages > kept || is_short_of_room(d));
     return ERR_OK;
 }
 
@@ -76,6 +95,9 @@ static err_code tidy(db *d, bool *more, err_info *err)
     TRY(has_space_to_give(d, &d->shrinking, err));
     *more = d->shrinking;
     if (d->shrinking) {
+        /* Moving pages goes through the log, which must not fill the disk that this is to free. */
+        if (d->log_size - d->log_tried >= LOG_WORTH_TIDYING && is_short_of_room(d))
+            checkpoint(d, SQLITE_CHECKPOINT_TRUNCATE);
         sqlite_log_bound(d, DB_WRITE_UNSYNCED);
         return sqlite_script(&d->writer, "PRAGMA incremental_vacuum(128)", err);
     }
@@ -90,7 +112,7 @@ err_code db_tidy(db *d, bool *more, err_info *err)
     *more = false;
     if (pthread_mutex_trylock(&d->write_lock) != 0)
         return ERR_OK;
-    bool quiet = monotonic_seconds() - d->last_write >= QUIET_SECONDS;
+    bool quiet = monotonic_seconds() - d->last_write >= QUIET_SECONDS || is_short_of_room(d);
     err_code code = quiet ? tidy(d, more, err) : ERR_OK;
     pthread_mutex_unlock(&d->write_lock);
     return code;
