@@ -8,17 +8,15 @@
 #include "server/machine.h"
 
 enum { NAME_MAX_SIZE = 48, MIN_KEY_LENGTH = 16, MAX_THREADS = 512, MAX_CONNECTIONS = 1000000 };
-enum { MAX_SECONDS = 7 * 86400 };
+enum { MAX_SECONDS = 7 * 86400, MAX_HISTORY_SECONDS = 3650 * 86400 };
 
 #define KEY_VARIABLE "KINDRED_API_KEY"
 
-typedef enum { KIND_TEXT, KIND_COUNT, KIND_SECONDS, KIND_SIZE, KIND_RANGES } setting_kind;
+typedef enum { KIND_TEXT, KIND_COUNT, KIND_SECONDS, KIND_SIZE, KIND_RANGES, KIND_ORIGINS } setting_kind;
 
-static const char *const placeholders[] = {[KIND_TEXT] = "TEXT",
-                                           [KIND_COUNT] = "N",
-                                           [KIND_SECONDS] = "SECONDS",
-                                           [KIND_SIZE] = "SIZE",
-                                           [KIND_RANGES] = "CIDR"};
+static const char *const placeholders[] = {
+    [KIND_TEXT] = "TEXT", [KIND_COUNT] = "N",     [KIND_SECONDS] = "SECONDS",
+    [KIND_SIZE] = "SIZE", [KIND_RANGES] = "CIDR", [KIND_ORIGINS] = "ORIGIN"};
 
 typedef struct {
     const char *flag; /* Its twin in the environment is spelled from it. */
@@ -31,6 +29,7 @@ typedef struct {
 } setting;
 
 static const char *const instruction_sets[] = {"base", "avx2", "avx512", NULL};
+static const char *const log_formats[] = {"text", "json", NULL};
 
 #define FIELD(name) offsetof(config, name)
 
@@ -43,6 +42,12 @@ static const setting settings[] = {
      .help = "Memory to use (default: 75% of the container's or machine's)"},
     {"--simd", FIELD(simd), KIND_TEXT, .choices = instruction_sets,
      .help = "Instruction set: base, avx2 or avx512 (default: the best)"},
+    {"--disk-reserve", FIELD(disk_reserve), KIND_SIZE,
+     .help = "Disk to leave free (default: 512M, or a quarter of a small disk)"},
+    {"--keep-history", FIELD(keep_history), KIND_SECONDS, "2592000", .most = MAX_HISTORY_SECONDS,
+     .help = "Age at which ended jobs, deliveries and idempotency keys go"},
+    {"--log-format", FIELD(log_format), KIND_TEXT, "text", .choices = log_formats, .help = "text or json"},
+    {"--cors-origin", FIELD(cors_origins), KIND_ORIGINS, .help = "A web app that may call; may be repeated"},
     {"--webhook-allow", FIELD(webhook_allow), KIND_RANGES,
      .help = "Private addresses that webhooks may reach; may be repeated"},
     {"--max-upload-size", FIELD(max_upload_size), KIND_SIZE, "8G", .help = "Largest upload"},
@@ -73,6 +78,14 @@ static const setting settings[] = {
      .help = "Longest wait for a job"},
     {"--idle-timeout", FIELD(idle_timeout), KIND_SECONDS, "120", .most = MAX_SECONDS,
      .help = "Silence after which a connection is closed"},
+    {"--header-timeout", FIELD(header_timeout), KIND_SECONDS, "15", .most = MAX_SECONDS,
+     .help = "Time to send a request's headers"},
+    {"--min-transfer-rate", FIELD(min_transfer_rate), KIND_SIZE, "1K",
+     .help = "Bytes a second at which a body must be sent or read"},
+    {"--transfer-window", FIELD(transfer_window), KIND_SECONDS, "60", .most = MAX_SECONDS,
+     .help = "Time over which that rate is measured"},
+    {"--max-waiting-requests", FIELD(max_waiting_requests), KIND_COUNT, "2000", .most = MAX_CONNECTIONS,
+     .help = "Most requests that have or wait for a thread"},
 };
 
 /* The bytes in a unit such as "", "K", "MB" or "GiB", or 0 if it is none. */
@@ -128,18 +141,39 @@ static err_code parse_text(const setting *s, const char *text, const char *sourc
     return err_unknown(err, source, kind, text, s->choices, count);
 }
 
-/* Adds the ranges of a list with commas. */
-static err_code parse_ranges(const char *text, const char *source, ip_ranges *out, err_info *err)
+static err_code add_range(span range, const char *source, ip_ranges *out, err_info *err)
+{
+    if (out->count == MAX_IP_RANGES)
+        return err_field(err, source, "%s can have at most %d ranges.", source, MAX_IP_RANGES);
+    if (!ip_range_parse(range, &out->items[out->count++]))
+        return err_field(err, source, "%s must be a range such as 10.0.0.0/8 or fd00::/8, not '%.*s'.",
+                         source, QUOTED(range));
+    return ERR_OK;
+}
+
+static err_code add_origin(span origin, const char *source, origin_list *out, err_info *err)
+{
+    if (out->count == MAX_ORIGINS)
+        return err_field(err, source, "%s can have at most %d origins.", source, MAX_ORIGINS);
+    const char *end = origin.data + origin.size, *host = memmem(origin.data, origin.size, "://", 3);
+    if (!host || host + 3 == end || memchr(host + 3, '/', end - host - 3) ||
+        memchr(origin.data, '*', origin.size))
+        return err_field(err, source,
+                         "%s must be one origin with no path, such as https://shop.example, not '%.*s'.",
+                         source, QUOTED(origin));
+    out->items[out->count++] = origin;
+    return ERR_OK;
+}
+
+/* Adds the items of a list with commas. */
+static err_code parse_list(const setting *s, const char *text, const char *source, void *list, err_info *err)
 {
     static const char separators[] = ", ";
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
-        span range = {text, strcspn(text, separators)};
-        if (out->count == MAX_IP_RANGES)
-            return err_field(err, source, "%s can have at most %d ranges.", source, MAX_IP_RANGES);
-        if (!ip_range_parse(range, &out->items[out->count++]))
-            return err_field(err, source, "%s must be a range such as 10.0.0.0/8 or fd00::/8, not '%.*s'.",
-                             source, QUOTED(range));
-        text += range.size;
+        span item = {text, strcspn(text, separators)};
+        TRY(s->kind == KIND_RANGES ? add_range(item, source, list, err)
+                                   : add_origin(item, source, list, err));
+        text += item.size;
     }
     return ERR_OK;
 }
@@ -152,8 +186,8 @@ static err_code assign(const setting *s, const char *text, const char *source, c
         return parse_text(s, text, source, field, err);
     if (s->kind == KIND_SIZE)
         return parse_size(text, source, field, err);
-    if (s->kind == KIND_RANGES)
-        return parse_ranges(text, source, field, err);
+    if (s->kind == KIND_RANGES || s->kind == KIND_ORIGINS)
+        return parse_list(s, text, source, field, err);
     return parse_count(s, text, source, field, err);
 }
 
@@ -236,7 +270,9 @@ static err_code read_flags(int argc, char **argv, config *out, err_info *err)
             return err_field(err, flag, "%s needs a value.", flag);
         /* Repeated flags add up, but replace what the variable gave. */
         if (s->kind == KIND_RANGES && !seen[s - settings])
-            memset((char *)out + s->offset, 0, sizeof(ip_ranges));
+            out->webhook_allow.count = 0;
+        if (s->kind == KIND_ORIGINS && !seen[s - settings])
+            out->cors_origins.count = 0;
         seen[s - settings] = true;
         TRY(assign(s, text, flag, out, err));
     }
@@ -258,7 +294,7 @@ void config_print_help(FILE *out)
     for (const setting *s = settings; s < settings + COUNT_OF(settings); s++) {
         char usage[NAME_MAX_SIZE];
         snprintf(usage, sizeof usage, "%s %s", s->flag, placeholders[s->kind]);
-        fprintf(out, "  %-24s %s", usage, s->help);
+        fprintf(out, "  %-27s %s", usage, s->help);
         if (s->fallback)
             fprintf(out, " (default: %s)", s->fallback);
         fputc('\n', out);

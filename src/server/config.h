@@ -7,6 +7,12 @@
 #include "base/error.h"
 #include "server/ip.h"
 
+enum { MAX_ORIGINS = 64 };
+typedef struct {
+    span items[MAX_ORIGINS];
+    size_t count;
+} origin_list;
+
 /* Strings point into argv or the environment. */
 typedef struct {
     const char *listen;
@@ -15,6 +21,10 @@ typedef struct {
     const char *simd;    /* NULL for the best. */
     size_t threads;
     size_t memory_limit;
+    size_t disk_reserve; /* 0 to suit the disk. */
+    size_t keep_history; /* In seconds. */
+    const char *log_format;
+    origin_list cors_origins;
     ip_ranges webhook_allow; /* Where webhooks may go besides public addresses. */
 
     size_t max_upload_size, max_rows, max_columns, max_cell_size;
@@ -24,6 +34,8 @@ typedef struct {
     size_t max_webhook_backlog;
     size_t max_features, max_k, max_rules;
     size_t max_connections, max_long_polls, max_wait, idle_timeout; /* The last two in seconds. */
+    size_t max_waiting_requests;
+    size_t header_timeout, transfer_window, min_transfer_rate; /* Seconds, seconds, and bytes a second. */
 } config;
 
 /* Reads the arguments that follow `serve`. */

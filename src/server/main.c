@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/disk.h"
 #include "base/instant.h"
 #include "base/log.h"
 #include "base/mem.h"
@@ -72,7 +73,8 @@ static err_code listen_until_stopped(server *s, err_info *err)
                         .routes = routes,
                         .route_count = route_count,
                         .spool_directory = dirname(db_path),
-                        .context = &s->service};
+                        .context = &s->service,
+                        .keys = &s->service.keys};
     err_code code = http_start(&setup, &s->http, err);
     if (code == ERR_OK) {
         runner_start(s->service.runner, (app_listener){wake_waiters, s->http});
@@ -90,6 +92,8 @@ static err_code prepare_process(const config *settings, err_info *err)
     signal(SIGPIPE, SIG_IGN);
     json_object_seed(0);
     mem_set_limit(settings->memory_limit);
+    disk_set_reserve(settings->disk_reserve);
+    log_use_json(strcmp(settings->log_format, "json") == 0);
 
     /* Keeps a request's buffers for the next one, which would otherwise fault their pages in again. */
     mallopt(M_MMAP_THRESHOLD, MIB(4));

@@ -95,9 +95,10 @@ START_TEST(other_addresses_need_a_key)
         address listen;
         access_rules rules;
         ck_assert(address_parse(span_of(settings.listen), true, &listen));
-        assert_fails(access_init(&settings, &listen, &rules, &test_error), ERR_INVALID, "KINDRED_API_KEY");
+        assert_fails(access_init(&(http_setup){.config = &settings}, &listen, &rules, &test_error),
+                     ERR_INVALID, "KINDRED_API_KEY");
         settings.api_key = KEY;
-        assert_ok(access_init(&settings, &listen, &rules, &test_error));
+        assert_ok(access_init(&(http_setup){.config = &settings}, &listen, &rules, &test_error));
     }
 }
 END_TEST

@@ -35,7 +35,10 @@ config loopback_config(void)
                     .max_upload_size = GIB(1),
                     .max_connections = 100,
                     .max_long_polls = 10,
-                    .idle_timeout = 30};
+                    .idle_timeout = 30,
+                    .max_waiting_requests = 100,
+                    .header_timeout = 30,
+                    .transfer_window = 60};
 }
 
 static bool tick(void *context, bool stop_requested)
@@ -67,7 +70,9 @@ err_code loopback_try_start(config settings, const http_route *routes, size_t co
     running.settings = settings;
     running.stopping = false;
     TRY(workers_new(POOL_THREADS, &running.pool, err));
-    http_setup setup = {&running.settings, running.pool, routes, count, test_directory(), NULL};
+    static keyring no_keys;
+    keyring_init(&no_keys);
+    http_setup setup = {&running.settings, running.pool, routes, count, test_directory(), .keys = &no_keys};
     err_code code = http_start(&setup, &running.server, err);
     if (code != ERR_OK) {
         workers_free(running.pool);

@@ -3,13 +3,17 @@
 #define SERVER_APP_APP_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "server/config.h"
+#include "server/keyring.h"
 #include "server/workers.h"
 #include "store/store.h"
 
-enum { APPEND_TURNS = 64 };
+enum { APPEND_TURNS = 64, LONGEST_NAME = 64 };
 
+typedef struct caretaker caretaker;
+typedef struct metrics metrics;
 typedef struct model_cache model_cache;
 typedef struct runner runner;
 typedef struct sender sender;
@@ -27,6 +31,14 @@ typedef struct {
     model_cache *models;
     runner *runner;
     sender *sender;
+    caretaker *caretaker;
+    metrics *metrics;
+    atomic_bool is_warm;
+
+    keyring keys;
+    pthread_mutex_t keys_turn;
+    atomic_bool keys_are_behind; /* The last try to read them failed. */
+
     pthread_mutex_t append_turns[APPEND_TURNS]; /* A dataset has the one that its name hashes to. */
 } app;
 
@@ -36,5 +48,13 @@ void app_close(app *service);
 
 /* Refuses a name that no dataset or model may have. `field` is what it would name. */
 MUST_CHECK err_code app_check_name(const char *name, const char *field, err_info *err);
+
+/* The same for the field `models`, a list of them. They need not exist yet. */
+MUST_CHECK err_code app_check_models(const json_t *models, err_info *err);
+
+bool is_list_of_names(const json_t *list);
+
+/* The lock that changes to that dataset take turns under. */
+pthread_mutex_t *app_dataset_turn(app *service, const char *dataset);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#include "base/hash.h"
 #include "server/app/datasets.h"
 #include "server/app/splice.h"
 #include "table/profile/profile.h"
@@ -181,7 +180,7 @@ err_code appends_apply(app *service, append_request request, arena *a, dataset_r
     TRY(make_receipt(&request, a, &receipt, err));
 
     /* The store refuses an append whose base is out of date. Taking turns makes that rare. */
-    pthread_mutex_t *turn = &service->append_turns[hash_keyed(span_of(request.dataset)) % APPEND_TURNS];
+    pthread_mutex_t *turn = app_dataset_turn(service, request.dataset);
     pthread_mutex_lock(turn);
     err_code code = ERR_CONFLICT;
     for (int tries = 0; tries < MOST_TRIES && code == ERR_CONFLICT; tries++)

@@ -5,9 +5,10 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "server/app/metrics.h"
 #include "server/app/runner.h"
 
-static const char *const job_fields[] = {"model", "dataset", "promote", NULL};
+static const char *const job_fields[] = {"model", "dataset", "promote", "keep_versions", NULL};
 
 err_code jobs_parse_spec(const app *service, const json_t *spec, const dataset_record *dataset, arena *a,
                          ml_spec **out, err_info *err)
@@ -32,6 +33,15 @@ static err_code read_promote(const json_t *spec, bool *out, err_info *err)
     if (value && !json_is_boolean(value) && !json_is_null(value))
         return err_field(err, "promote", "'promote' must be true or false.");
     *out = !json_is_false(value);
+    return ERR_OK;
+}
+
+static err_code read_keep_versions(const json_t *spec, int64_t *out, err_info *err)
+{
+    const json_t *value = json_object_get(spec, "keep_versions");
+    *out = json_integer_value(value);
+    if (value && !json_is_null(value) && *out < 1)
+        return err_field(err, "keep_versions", "'keep_versions' must be a whole number of at least 1.");
     return ERR_OK;
 }
 
@@ -62,6 +72,7 @@ static err_code queue(app *service, const json_t *spec, job_request request, are
     TRY(ml_spec_check_names(spec, job_fields, a, err));
     TRY(read_name(spec, "model", &request.model, err));
     TRY(read_promote(spec, &request.promote, err));
+    TRY(read_keep_versions(spec, &request.keep_versions, err));
     request.max_queued = service->config->max_queued_jobs;
     request.spec = json_text(a, spec);
     if (!request.spec)
@@ -137,6 +148,7 @@ err_code jobs_cancel(app *service, const char *id, err_info *err)
 {
     TRY(store_job_cancel(service->store, id, err));
     runner_interrupt_job(service->runner, id);
+    metrics_count_job(service->metrics, JOB_CANCELED);
     log_event(LOG_LEVEL_INFO, "job_canceled", &(log_field){"job", id, 0}, 1);
     return ERR_OK;
 }

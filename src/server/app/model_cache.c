@@ -3,15 +3,17 @@
 #include <pthread.h>
 
 #include "base/hash.h"
+#include "base/instant.h"
 #include "base/mem.h"
 
-enum { BUCKETS = 1024 };
+enum { BUCKETS = 1024, IDLE_SECONDS = 10 };
 
 typedef struct entry {
     struct entry *next; /* In the bucket of its name. */
     served_model *served;
     size_t bytes;
     uint64_t last_use;
+    double used_at;
     bool confirmed; /* The store is known to have this version, */
     bool live;      /* and to have it live. */
 } entry;
@@ -25,7 +27,7 @@ typedef struct loading {
 struct model_cache {
     pthread_mutex_t lock;
     pthread_cond_t loaded;
-    size_t bytes, capacity;
+    size_t bytes, capacity, loads, evictions;
     uint64_t uses, epoch;
     size_t open_changes;
     loading *loadings;
@@ -80,6 +82,7 @@ static entry **bucket_of(model_cache *cache, const char *name)
 static served_model *hold(model_cache *cache, entry *e)
 {
     e->last_use = ++cache->uses;
+    e->used_at = monotonic_seconds();
     e->served->holders++;
     return e->served;
 }
@@ -123,12 +126,19 @@ static void unlink_entry(model_cache *cache, entry **link, entry **removed)
     *removed = e;
 }
 
-static entry **least_recently_used(model_cache *cache)
+/* A busy live model is worth more than any job, and one that is held would free nothing. */
+static bool is_spare(const entry *e, double now)
+{
+    return e->served->holders == 1 && (!e->live || now - e->used_at >= IDLE_SECONDS);
+}
+
+/* With a time, of those that are spare then. */
+static entry **least_recently_used(model_cache *cache, const double *now)
 {
     entry **oldest = NULL;
     for (size_t i = 0; i < BUCKETS; i++)
         for (entry **link = &cache->buckets[i]; *link; link = &(*link)->next)
-            if (!oldest || (*link)->last_use < (*oldest)->last_use)
+            if ((!now || is_spare(*link, *now)) && (!oldest || (*link)->last_use < (*oldest)->last_use))
                 oldest = link;
     return oldest;
 }
@@ -146,8 +156,8 @@ void model_cache_add(model_cache *cache, served_model *served)
     if (find_bundle(cache, served->name, served->bundle, served->renames)) {
         removed = e;
     } else {
-        while (cache->bytes > 0 && cache->bytes + e->bytes > cache->capacity)
-            unlink_entry(cache, least_recently_used(cache), &removed);
+        for (; cache->bytes > 0 && cache->bytes + e->bytes > cache->capacity; cache->evictions++)
+            unlink_entry(cache, least_recently_used(cache, NULL), &removed);
         cache->bytes += e->bytes;
         e->next = *bucket;
         *bucket = e;
@@ -175,6 +185,7 @@ static served_model *hold_or_claim(model_cache *cache, const model_record *recor
     if (!served) {
         *claim = (loading){cache->loadings, record->bundle};
         cache->loadings = claim;
+        cache->loads++;
     }
     pthread_mutex_unlock(&cache->lock);
     return served;
@@ -233,17 +244,49 @@ void model_cache_end_change(model_cache *cache)
     pthread_mutex_unlock(&cache->lock);
 }
 
-void model_cache_drop(model_cache *cache, model_ref ref)
+static void drop_where(model_cache *cache, model_ref ref, bool is_named)
 {
     entry *removed = NULL;
     pthread_mutex_lock(&cache->lock);
     for (entry **link = bucket_of(cache, ref.name); *link;) {
         const served_model *served = (*link)->served;
-        if (strcmp(served->name, ref.name) == 0 && (ref.version == 0 || served->version == ref.version))
+        if (strcmp(served->name, ref.name) == 0 &&
+            (ref.version == 0 || served->version == ref.version) == is_named)
             unlink_entry(cache, link, &removed);
         else
             link = &(*link)->next;
     }
     pthread_mutex_unlock(&cache->lock);
     free_entries(removed);
+}
+
+void model_cache_drop(model_cache *cache, model_ref ref)
+{
+    drop_where(cache, ref, true);
+}
+
+void model_cache_drop_others(model_cache *cache, model_ref ref)
+{
+    drop_where(cache, ref, false);
+}
+
+void model_cache_reclaim(void *context, size_t bytes)
+{
+    model_cache *cache = context;
+    double now = monotonic_seconds();
+    entry *removed = NULL;
+    pthread_mutex_lock(&cache->lock);
+    size_t wanted = cache->bytes >= bytes ? cache->bytes - bytes : SIZE_MAX;
+    for (entry **link; cache->bytes > wanted && (link = least_recently_used(cache, &now)); cache->evictions++)
+        unlink_entry(cache, link, &removed);
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(removed);
+}
+
+cache_usage model_cache_usage(model_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache_usage usage = {cache->bytes, cache->loads, cache->evictions};
+    pthread_mutex_unlock(&cache->lock);
+    return usage;
 }

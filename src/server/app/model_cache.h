@@ -6,6 +6,7 @@
 
 #include "ml/ml.h"
 #include "server/app/app.h"
+#include "server/app/metrics.h"
 
 /* "shop" or "shop@3". */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     int64_t renames; /* Of its record. A version that has other names by now is opened anew. */
     const ml_artifact *artifact;
     const ml_model *model;
+    model_tally *tally;
 } served_model;
 
 void served_model_release(void *served);
@@ -52,5 +54,16 @@ void model_cache_end_change(model_cache *cache);
 
 /* Frees the memory of one version or, with version 0, of all. */
 void model_cache_drop(model_cache *cache, model_ref ref);
+
+/* Frees the memory of all versions but that one. */
+void model_cache_drop_others(model_cache *cache, model_ref ref);
+
+/* For mem_set_reclaimer: drops models that are idle or not live, if that can free so many bytes. */
+void model_cache_reclaim(void *context, size_t bytes);
+
+typedef struct {
+    size_t bytes, loads, evictions;
+} cache_usage;
+cache_usage model_cache_usage(model_cache *cache);
 
 #endif

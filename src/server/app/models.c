@@ -54,14 +54,15 @@ static err_code open_in(app *service, const model_record *record, team *t, arena
     ml_artifact *artifact = arena_zeroed(a, 1, sizeof *artifact);
     served_model *served = arena_array(a, 1, sizeof *served);
     const char *name = arena_string(a, span_of(record->name));
-    if (!artifact || !served || !name)
+    model_tally *tally = metrics_of_model(service->metrics, record->name);
+    if (!artifact || !served || !name || !tally)
         return err_nomem(err);
     ml_model *model;
     int64_t renames;
     TRY(read_names(service, name, a, artifact, &renames, err));
     TRY(read_artifact(service, record, t, a, artifact, err));
     TRY(ml_open(artifact, t, a, &model, err));
-    *served = (served_model){a, 1, name, record->version, record->bundle, renames, artifact, model};
+    *served = (served_model){a, 1, name, record->version, record->bundle, renames, artifact, model, tally};
     *out = served;
     return ERR_OK;
 }
@@ -232,6 +233,8 @@ err_code models_publish(app *service, const job_record *job, const ml_artifact *
     err_code code =
         commit_with_events(service, (version_change){p.served, job->promote, commit_publication, &p}, t, err);
     served_model_release(p.served);
+    if (code == ERR_OK && out->live)
+        model_cache_drop_others(service->models, (model_ref){job->model, out->version});
     return code;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/instant.h"
 #include "base/log.h"
+#include "base/mem.h"
 #include "server/app/jobs.h"
 #include "server/app/models.h"
 #include "server/app/webhooks/events.h"
@@ -22,6 +23,24 @@ typedef struct {
     ml_artifact artifact;
 } training;
 
+/* A fit holds its columns, and at the least a float for each value. That much can be known without trying. */
+static err_code check_memory(const dataset_record *dataset, const table *columns, err_info *err)
+{
+    size_t row_size = 0;
+    for (size_t i = 0; i < columns->column_count; i++) {
+        column_type type = columns->columns[i]->type;
+        row_size += (type == COLUMN_TEXT ? 0 : column_value_size(type)) + sizeof(float);
+    }
+    size_t needed = dataset->summary.rows * row_size;
+    if (needed <= mem_limit())
+        return ERR_OK;
+    return err_set(err, ERR_NOMEM,
+                   "Training on %zu rows of %zu columns needs about %zu MiB of memory or more, and the limit "
+                   "is %zu. Use "
+                   "fewer rows or features, or raise --memory-limit.",
+                   dataset->summary.rows, columns->column_count, needed / MIB(1), mem_limit() / MIB(1));
+}
+
 static err_code load_and_fit(void *context, err_info *err)
 {
     training *tr = context;
@@ -37,13 +56,14 @@ static err_code load_and_fit(void *context, err_info *err)
     TRY(store_dataset_get(db, tr->job->dataset_id, tr->arena, dataset, err));
     TRY(json_parse(span_of(tr->job->spec), tr->arena, &fields, err));
     TRY(jobs_parse_spec(tr->service, fields, dataset, tr->arena, &spec, err));
+    TRY(check_memory(dataset, ml_spec_columns(spec), err));
     TRY(store_dataset_load(db, dataset, ml_spec_columns(spec), tr->team, tr->fit_arena, &data, err));
     return ml_fit(spec, data, &tr->history, tr->team, tr->fit_arena, &tr->artifact, err);
 }
 
 static err_code train(training *tr, model_record *out, err_info *err)
 {
-    if (tr->job->attempt > MOST_ATTEMPTS)
+    if (tr->job->crashes >= MOST_ATTEMPTS)
         return err_set(
             err, ERR_INTERNAL,
             "The server went down %d times while this job ran, so it was given up. If it was killed "
@@ -94,9 +114,12 @@ void training_run(app *service, const job_record *job, team *t, arena *a)
     err_info err;
     if ((tr.arena ? train(&tr, &model, &err) : err_nomem(&err)) != ERR_OK) {
         arena_free(tr.arena); /* First, in case it is memory or the staged chunks' space that ran out. */
+        if (err.code != ERR_CANCELED)
+            metrics_count_job(service->metrics, JOB_FAILED);
         fail(&tr, &err);
         return;
     }
+    metrics_count_job(service->metrics, JOB_SUCCEEDED);
     log_field fields[] = {{"job", job->id, 0},
                           {"model", job->model, 0},
                           {"version", NULL, (double)model.version},

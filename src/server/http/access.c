@@ -4,15 +4,11 @@
 
 #define CURE " A server with no key serves only programs on its own machine: set KINDRED_API_KEY."
 
-/* Keys are compared as digests, so that the time taken tells nothing, not even their length. */
-static void digest_key(span key, unsigned char digest[crypto_generichash_BYTES])
+err_code access_init(const http_setup *setup, const address *listen, access_rules *out, err_info *err)
 {
-    crypto_generichash(digest, crypto_generichash_BYTES, (const unsigned char *)key.data, key.size, NULL, 0);
-}
-
-err_code access_init(const config *settings, const address *listen, access_rules *out, err_info *err)
-{
-    *out = (access_rules){.has_key = settings->api_key != NULL};
+    const config *settings = setup->config;
+    *out = (access_rules){
+        .has_key = settings->api_key != NULL, .keys = setup->keys, .origins = &settings->cors_origins};
     if (!out->has_key && !address_is_loopback(listen))
         return err_field(err, "--listen",
                          "With no key, anyone who can reach %s could read and delete your data. "
@@ -21,7 +17,7 @@ err_code access_init(const config *settings, const address *listen, access_rules
     if (sodium_init() < 0)
         return err_set(err, ERR_INTERNAL, "Could not start libsodium.");
     if (settings->api_key)
-        digest_key(span_of(settings->api_key), out->key_digest);
+        out->admin_digest = key_digest_of(span_of(settings->api_key));
     return ERR_OK;
 }
 
@@ -35,16 +31,24 @@ static bool skip_prefix(span *text, const char *prefix)
     return true;
 }
 
-static err_code check_key(const access_rules *rules, span authorization, err_info *err)
+static err_code check_key(const access_rules *rules, span authorization, key_demand demand, err_info *err)
 {
     if (!skip_prefix(&authorization, "bearer "))
         return err_set(err, ERR_UNAUTHORIZED, "This call needs a key. Send 'Authorization: Bearer KEY'.");
-    unsigned char digest[crypto_generichash_BYTES];
-    digest_key(text_trim(authorization), digest);
-    if (sodium_memcmp(digest, rules->key_digest, sizeof digest) != 0)
-        return err_set(err, ERR_UNAUTHORIZED,
-                       "The key is wrong. Send the one in the server's KINDRED_API_KEY.");
-    return ERR_OK;
+    key_digest digest = key_digest_of(text_trim(authorization));
+    if (sodium_memcmp(&digest, &rules->admin_digest, sizeof digest) == 0)
+        return ERR_OK;
+    return keyring_check(rules->keys, &digest, demand, err);
+}
+
+bool access_admits_origin(const access_rules *rules, span origin)
+{
+    for (size_t i = 0; origin.data && i < rules->origins->count; i++) {
+        span named = rules->origins->items[i];
+        if (named.size == origin.size && strncasecmp(named.data, origin.data, named.size) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Any port will do, since a tunnel may change it. */
@@ -61,14 +65,16 @@ static bool is_own_origin(span origin, span host)
 
 /* Loopback alone does not keep strangers out: a browser calls it for any web page, also under a name of that
  * page's choosing (DNS rebinding), and a proxy calls it for the whole network. */
-static err_code check_local(const request_head *head, err_info *err)
+static err_code check_local(const request_head *head, bool is_named_app, err_info *err)
 {
     if (head->host.data && !is_local_host(head->host))
         return err_set(err, ERR_FORBIDDEN, "The Host '%.*s' is not a loopback address." CURE,
                        QUOTED(head->host));
-    if (head->origin.data && !is_own_origin(head->origin, head->host))
-        return err_set(err, ERR_FORBIDDEN, "The Origin '%.*s' is another site." CURE, QUOTED(head->origin));
-    if (head->fetch_site.data && !text_is(head->fetch_site, "same-origin") &&
+    if (!is_named_app && head->origin.data && !is_own_origin(head->origin, head->host))
+        return err_set(err, ERR_FORBIDDEN,
+                       "The Origin '%.*s' is another site, which --cors-origin does not name." CURE,
+                       QUOTED(head->origin));
+    if (!is_named_app && head->fetch_site.data && !text_is(head->fetch_site, "same-origin") &&
         !text_is(head->fetch_site, "none"))
         return err_set(err, ERR_FORBIDDEN, "Sec-Fetch-Site says that another site sent this request." CURE);
     if (head->proxy_header)
@@ -77,9 +83,9 @@ static err_code check_local(const request_head *head, err_info *err)
     return ERR_OK;
 }
 
-err_code access_check(const access_rules *rules, const request_head *head, http_scope scope, err_info *err)
+err_code access_check(const access_rules *rules, const request_head *head, key_demand demand, err_info *err)
 {
     if (!rules->has_key)
-        return check_local(head, err);
-    return scope == SCOPE_OPEN ? ERR_OK : check_key(rules, head->authorization, err);
+        return check_local(head, access_admits_origin(rules, head->origin), err);
+    return demand.scope == SCOPE_OPEN ? ERR_OK : check_key(rules, head->authorization, demand, err);
 }

@@ -1,4 +1,5 @@
-/* Who may call: the holder of the key or, on a server with none, programs on this machine. */
+/* Who may call: the holders of keys or, on a server with none, programs on this machine and named web apps.
+ */
 #ifndef SERVER_HTTP_ACCESS_H
 #define SERVER_HTTP_ACCESS_H
 
@@ -10,14 +11,18 @@
 
 typedef struct {
     bool has_key;
-    unsigned char key_digest[crypto_generichash_BYTES];
+    key_digest admin_digest;
+    keyring *keys;
+    const origin_list *origins;
 } access_rules;
 
 /* Refuses to serve other machines without a key. */
-MUST_CHECK err_code access_init(const config *settings, const address *listen, access_rules *out,
+MUST_CHECK err_code access_init(const http_setup *setup, const address *listen, access_rules *out,
                                 err_info *err);
 
-MUST_CHECK err_code access_check(const access_rules *rules, const request_head *head, http_scope scope,
+MUST_CHECK err_code access_check(const access_rules *rules, const request_head *head, key_demand demand,
                                  err_info *err);
+
+bool access_admits_origin(const access_rules *rules, span origin);
 
 #endif

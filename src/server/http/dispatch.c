@@ -64,6 +64,14 @@ bool dispatch_start(exchange *x)
         if (x->next == NEXT_REPLY)
             return true;
     }
+    size_t limit = x->server->setup.config->max_waiting_requests;
+    if (x->server->pool_tasks >= limit) {
+        x->outcome = err_set(
+            &x->err, ERR_UNAVAILABLE,
+            "%zu requests are under way already. Try again shortly, or raise --max-waiting-requests.", limit);
+        return true;
+    }
+    client_enter(x->client, CLIENT_WAITS);
     MHD_suspend_connection(x->connection);
     dispatch_handler(x);
     return false;

@@ -61,6 +61,10 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
         keep_single(s, name, value, &s->head->origin);
     else if (is_named(name, "sec-fetch-site"))
         keep_single(s, name, value, &s->head->fetch_site);
+    else if (is_named(name, "x-request-id"))
+        s->head->request_id = value;
+    else if (is_named(name, "access-control-request-method"))
+        s->head->is_preflight = true;
     else if (is_named(name, "expect"))
         s->head->awaits_continue = text_is(value, "100-continue");
     else if (is_from_proxy(name))

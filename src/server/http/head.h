@@ -8,9 +8,10 @@
 
 /* A header that is absent has NULL data. */
 typedef struct {
-    span host, origin, fetch_site, authorization;
+    span host, origin, fetch_site, authorization, request_id;
     const char *proxy_header; /* The name of one that only a proxy adds, or NULL. */
     size_t body_size;         /* As declared; 0 for a chunked body. */
+    bool is_preflight;        /* A browser asks whether it may send a request. */
     bool awaits_continue;     /* The client sends no body until it is told to. */
 } request_head;
 

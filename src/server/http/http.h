@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/spool.h"
 #include "server/config.h"
+#include "server/keyring.h"
 #include "server/workers.h"
 
 typedef struct http_server http_server;
@@ -32,20 +33,14 @@ struct http_call {
     buffer reply;
 };
 
-typedef enum { SCOPE_OPEN, SCOPE_ADMIN } http_scope; /* An open route needs no key. */
-typedef enum {
-    BODY_NONE,
-    BODY_SPEC,
-    BODY_PREDICT,
-    BODY_UPLOAD,
-    BODY_IMAGE
-} http_body; /* Which limit applies. */
+/* Which limit applies. */
+typedef enum { BODY_NONE, BODY_SPEC, BODY_PREDICT, BODY_UPLOAD, BODY_IMAGE } http_body;
 
 typedef struct {
     const char *method;
     const char *pattern; /* "/v1/models/{model}/predict". The first that matches owns the path. */
     http_handler *handle;
-    http_scope scope;
+    key_scope scope;
     http_body body;
     const char *const *options; /* The query keys allowed, ended by NULL; "where.*" allows a prefix. */
     bool try_inline;            /* Otherwise the handler runs on the pool. */
@@ -58,6 +53,7 @@ typedef struct {
     size_t route_count;
     const char *spool_directory;
     void *context;
+    keyring *keys; /* Those besides the admin's. */
 } http_setup;
 
 /* Listens, and logs the address (with the real port, if 0 was asked for) as the event "listening". */
@@ -65,7 +61,7 @@ MUST_CHECK err_code http_start(const http_setup *setup, http_server **out, err_i
 
 unsigned http_port(const http_server *server);
 
-/* Call it a few times a second: it ends the parked calls whose time is up. */
+/* Call it a few times a second: it ends the parked calls whose time is up, and drops slow clients. */
 void http_tick(http_server *server);
 
 /* From now on new calls get 503 and parked ones run as if their time were up. Gives whether every call has
@@ -83,6 +79,9 @@ const char *http_option(const http_call *call, const char *name);
 
 /* Adds a header to the reply. Both strings must last as long as the call. */
 void http_add_header(http_call *call, const char *name, const char *value);
+
+/* Appends the counts of requests, in Prometheus's format. */
+void http_write_metrics(const http_call *call, buffer *out);
 
 /* An inline handler that finds its work too slow returns this, and is called again on the pool. */
 MUST_CHECK err_code http_defer(http_call *call);

@@ -11,12 +11,14 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
+#include "base/random.h"
 #include "server/http/access.h"
 #include "server/http/router.h"
 
-enum { MAX_REPLY_HEADERS = 8, CACHE_LINE = 64 };
+enum { MAX_REPLY_HEADERS = 8, LONGEST_REQUEST_ID = 64, CACHE_LINE = 64 };
 
 typedef struct exchange exchange;
+typedef struct client client;
 
 /* One HTTP thread, with a daemon of its own. */
 typedef struct {
@@ -24,7 +26,14 @@ typedef struct {
     struct MHD_Daemon *daemon;
     atomic_size_t connections;
     atomic_size_t open_calls;
-    /* The lane's own thread alone uses these three. */
+    atomic_size_t *tally;
+
+    pthread_mutex_t clients_lock;
+    LIST_HEAD(, client) clients;
+    double next_look; /* At the clients' pace. */
+
+    /* The lane's own thread alone uses these. */
+    rng request_ids;
     size_t recent_calls;
     double counted_since;
     bool is_busy;
@@ -80,6 +89,10 @@ struct exchange {
     http_server *server;
     lane *lane;
     struct MHD_Connection *connection;
+    client *client;
+    double started;
+    char id[LONGEST_REQUEST_ID + 1];
+    const char *cors_origin; /* The web app that may read the reply, or NULL. */
     const char *method;
     route_match match;
     bool is_counted; /* In its lane's open calls. */
@@ -109,14 +122,33 @@ MUST_CHECK err_code lane_start(lane *l, http_server *server, err_info *err);
 void lane_stop(lane *l);
 
 /* On the lane's thread, for each new request: suits the thread's scheduling to the load. */
-void lane_count_call(lane *l);
+void lane_count_call(lane *l, double now);
 
 /* Takes the socket, whether or not it can serve it. */
-void lane_add_connection(lane *l, int client, const address *peer);
+void lane_add_connection(lane *l, int socket, const address *peer);
 
-/* Whether the connection came when --max-connections were open already. */
-bool connection_is_surplus(struct MHD_Connection *connection);
+/* NULL if there was no memory for it. */
+client *connection_client(struct MHD_Connection *connection);
 int connection_socket(struct MHD_Connection *connection);
+
+/* patience.c */
+
+typedef enum { CLIENT_ASKS, CLIENT_SENDS, CLIENT_WAITS, CLIENT_READS } client_phase;
+
+/* A surplus client came when --max-connections were open already. Remove it before its socket is closed. */
+client *client_add(lane *l, int socket, bool is_surplus);
+void client_remove(lane *l, client *c);
+bool client_is_surplus(const client *c);
+
+/* On the lane's thread. */
+void client_enter(client *c, client_phase phase);
+void patience_tick(http_server *server);
+
+/* tally.c */
+
+/* A lane's counts, from mem_zeroed. */
+atomic_size_t *tally_new(size_t route_count);
+void tally_reply(const exchange *x);
 
 /* listener.c */
 void listener_raise_file_limit(const http_server *server);
@@ -149,6 +181,7 @@ void dispatch_step(exchange *x, void (*step)(exchange *x));
 /* Gives the exchange to the table, unless it should run again at once. */
 bool long_poll_park(exchange *x, bool was_over);
 void long_poll_leave(exchange *x);
+void long_poll_tick(http_server *server);
 
 /* reply.c */
 enum MHD_Result reply_send(exchange *x);

@@ -1,7 +1,7 @@
 /* One libmicrohttpd daemon and its connections. */
 #include <sched.h>
 
-#include "base/instant.h"
+#include "base/mem.h"
 #include "server/http/internal.h"
 
 /* Holds the headers and, in half of it, each piece of a body. It is zeroed after every request, so a larger
@@ -19,24 +19,25 @@ static size_t leave_escaped(void *context, struct MHD_Connection *connection, ch
     return strlen(text);
 }
 
-/* A connection's `mark` is set if it is a surplus one. */
-static void count_connection(void *context, struct MHD_Connection *connection, void **mark,
+static void count_connection(void *context, struct MHD_Connection *connection, void **state,
                              enum MHD_ConnectionNotificationCode event)
 {
-    (void)connection;
     lane *l = context;
     http_server *server = l->server;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        *mark = ++server->connections > server->setup.config->max_connections ? l : NULL;
-    } else {
-        server->connections--;
-        l->connections--;
+        bool is_surplus = ++server->connections > server->setup.config->max_connections;
+        *state = client_add(l, connection_socket(connection), is_surplus);
+        return;
     }
+    if (*state)
+        client_remove(l, *state);
+    server->connections--;
+    l->connections--;
 }
 
-bool connection_is_surplus(struct MHD_Connection *connection)
+client *connection_client(struct MHD_Connection *connection)
 {
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context != NULL;
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
 int connection_socket(struct MHD_Connection *connection)
@@ -58,17 +59,23 @@ err_code lane_start(lane *l, http_server *server, err_info *err)
         {MHD_OPTION_END, 0, NULL},
     };
     l->server = server;
+    pthread_mutex_init(&l->clients_lock, NULL);
+    randombytes_buf(&l->request_ids, sizeof l->request_ids);
+    l->tally = tally_new(server->setup.route_count);
+    if (!l->tally)
+        return err_nomem(err);
     l->daemon =
         MHD_start_daemon(flags, 0, NULL, NULL, request_advance, l, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    if (!l->daemon)
+        mem_free(l->tally);
     return l->daemon ? ERR_OK : err_system(err, "start an HTTP thread");
 }
 
 /* A thread that wakes normally takes the core at once, which is best for a lone call. But a client or proxy
  * on the same core is then interrupted for every request, while other cores idle. So a busy lane runs as
  * SCHED_BATCH: it waits its turn, and finds several requests ready. */
-void lane_count_call(lane *l)
+void lane_count_call(lane *l, double now)
 {
-    double now = monotonic_seconds();
     l->recent_calls++;
     if (now - l->counted_since < RATE_SECONDS)
         return;
@@ -83,11 +90,13 @@ void lane_count_call(lane *l)
 void lane_stop(lane *l)
 {
     MHD_stop_daemon(l->daemon);
+    pthread_mutex_destroy(&l->clients_lock);
+    mem_free(l->tally);
 }
 
-void lane_add_connection(lane *l, int client, const address *peer)
+void lane_add_connection(lane *l, int socket, const address *peer)
 {
     l->connections++;
-    if (MHD_add_connection(l->daemon, client, &peer->any, address_size(peer)) != MHD_YES)
+    if (MHD_add_connection(l->daemon, socket, &peer->any, address_size(peer)) != MHD_YES)
         l->connections--;
 }

@@ -60,10 +60,10 @@ static bool accept_one(http_server *server)
         return false;
     address peer = {0};
     socklen_t size = sizeof peer;
-    int client = accept4(server->listener, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (client < 0)
+    int accepted = accept4(server->listener, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (accepted < 0)
         return errno == EINTR || errno == ECONNABORTED;
-    lane_add_connection(emptiest_lane(server), client, &peer);
+    lane_add_connection(emptiest_lane(server), accepted, &peer);
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* Calls that wait for news. A suspended connection neither times out nor notices that its client has gone,
- * so http_tick sees to both. */
+ * so long_poll_tick sees to both. */
 #include <assert.h>
 #include <poll.h>
 
@@ -120,11 +120,11 @@ void http_wake(http_server *server, const char *topic)
 
 static bool has_hung_up(const exchange *x)
 {
-    struct pollfd client = {.fd = connection_socket(x->connection), .events = POLLRDHUP};
-    return poll(&client, 1, 0) > 0;
+    struct pollfd peer = {.fd = connection_socket(x->connection), .events = POLLRDHUP};
+    return poll(&peer, 1, 0) > 0;
 }
 
-void http_tick(http_server *server)
+void long_poll_tick(http_server *server)
 {
     poll_table *table = &server->polls;
     double now = monotonic_seconds();

@@ -28,6 +28,7 @@ void reply_log_failure(const exchange *x, const char *event, unsigned status)
 {
     log_field fields[] = {
         {.name = "status", .number = status},
+        {.name = "request", .text = x->id},
         {.name = "method", .text = x->method},
         {.name = "route", .text = x->match.route ? x->match.route->pattern : ""},
         {.name = "detail", .text = x->outcome != ERR_OK ? x->err.detail : ""},
@@ -59,6 +60,15 @@ static bool add_standard_headers(struct MHD_Response *response, unsigned status,
            add_header(response, "X-Content-Type-Options", "nosniff");
 }
 
+static bool add_cors_headers(const exchange *x, struct MHD_Response *response)
+{
+    if (x->server->access.origins->count > 0 && !add_header(response, "Vary", "Origin"))
+        return false;
+    return !x->cors_origin ||
+           (add_header(response, "Access-Control-Allow-Origin", x->cors_origin) &&
+            add_header(response, "Access-Control-Expose-Headers", "Location, Retry-After, X-Request-Id"));
+}
+
 static bool add_headers(const exchange *x, struct MHD_Response *response)
 {
     for (size_t i = 0; i < x->header_count; i++)
@@ -66,7 +76,8 @@ static bool add_headers(const exchange *x, struct MHD_Response *response)
             return false;
     if ((x->must_close || x->server->draining) && !add_header(response, "Connection", "close"))
         return false;
-    return add_standard_headers(response, x->call.status, x->call.content_type);
+    return add_header(response, "X-Request-Id", x->id) && add_cors_headers(x, response) &&
+           add_standard_headers(response, x->call.status, x->call.content_type);
 }
 
 /* Replaces whatever the handler had prepared. */
@@ -117,6 +128,8 @@ enum MHD_Result reply_send(exchange *x)
         x->outcome = buffer_status(&call->reply, &x->err);
     if (x->outcome != ERR_OK)
         write_problem(x);
+    tally_reply(x);
+    client_enter(x->client, CLIENT_READS);
     if (call->reply.failed)
         return reply_out_of_memory(x->connection);
     if (call->status >= 500)

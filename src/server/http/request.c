@@ -1,6 +1,7 @@
 /* The life of a request. libmicrohttpd calls in once for the headers, once for each piece of the body, and
  * then until there is a reply. A reply from the first call closes the connection, and none can be given in
  * the middle of a body, so a refusal is mostly noted and sent at the end. */
+#include "base/instant.h"
 #include "server/http/internal.h"
 
 /* How much of a refused body is read and dropped. A client that is still sending when the connection closes
@@ -40,7 +41,7 @@ static err_code count_in(exchange *x, err_info *err)
         return err_set(err, ERR_UNAVAILABLE, "The server is stopping. Try again shortly.");
     }
     x->is_counted = true;
-    if (connection_is_surplus(x->connection)) {
+    if (client_is_surplus(x->client)) {
         x->must_close = true;
         return err_set(err, ERR_UNAVAILABLE,
                        "%zu connections are open already. Try again shortly, or raise --max-connections.",
@@ -49,13 +50,56 @@ static err_code count_in(exchange *x, err_info *err)
     return ERR_OK;
 }
 
+/* The caller's own, if it is fit for a header and a log. */
+static void name_request(exchange *x, span given)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:";
+    if (given.size > 0 && given.size <= LONGEST_REQUEST_ID && strspn(given.data, allowed) == given.size) {
+        memcpy(x->id, given.data, given.size);
+        return;
+    }
+    uint64_t bits = rng_next(&x->lane->request_ids);
+    sodium_bin2hex(x->id, sizeof x->id, (const unsigned char *)&bits, sizeof bits);
+}
+
+/* A browser sends no key with it. The request that follows is checked as any other. */
+static err_code answer_preflight(exchange *x, const request_head *head, err_info *err)
+{
+    if (!x->cors_origin)
+        return err_set(err, ERR_FORBIDDEN, "The Origin '%.*s' may not call. Name it in --cors-origin.",
+                       QUOTED(head->origin));
+    http_add_header(&x->call, "Access-Control-Allow-Methods", "GET, PUT, POST, PATCH, DELETE");
+    http_add_header(&x->call, "Access-Control-Allow-Headers",
+                    "Authorization, Content-Type, Content-Encoding, Idempotency-Key, X-Request-Id");
+    http_add_header(&x->call, "Access-Control-Max-Age", "7200");
+    x->call.status = MHD_HTTP_NO_CONTENT;
+    x->is_handled = true;
+    return ERR_OK;
+}
+
+/* A stranger does not learn which paths exist. */
+static key_demand demand_of(const exchange *x)
+{
+    static const char about_a_model[] = "/v1/models/{model}";
+    const http_route *route = x->match.route;
+    if (!route)
+        return (key_demand){.scope = SCOPE_PUBLIC};
+    key_demand demand = {.scope = route->scope, .is_routed = true};
+    if (strncmp(route->pattern, about_a_model, strlen(about_a_model)) == 0)
+        demand.model = (span){x->call.captures[0], strcspn(x->call.captures[0], "@")};
+    return demand;
+}
+
 /* All that can be decided without the body. */
 static err_code admit(exchange *x, const request_head *head, err_info *err)
 {
+    if (access_admits_origin(&x->server->access, head->origin))
+        x->cors_origin = head->origin.data;
     TRY(count_in(x, err));
+    if (head->is_preflight && head->origin.data && strcmp(x->method, "OPTIONS") == 0)
+        return answer_preflight(x, head, err);
     err_code routed = router_find(&x->server->setup, x->method, &x->call, &x->match, err);
-    /* A stranger does not learn which paths exist. */
-    TRY(access_check(&x->server->access, head, routed == ERR_OK ? x->match.route->scope : SCOPE_ADMIN, err));
+    TRY(access_check(&x->server->access, head, demand_of(x), err));
     TRY(routed);
     TRY(router_read_options(x->match.route, x->connection, &x->call, err));
     return check_size(x, head->body_size, err);
@@ -65,6 +109,7 @@ static enum MHD_Result receive_head(exchange *x)
 {
     request_head head;
     x->outcome = head_read(x->connection, &head, &x->err);
+    name_request(x, head.request_id);
     if (x->outcome == ERR_OK) {
         x->declared_size = head.body_size;
         x->outcome = admit(x, &head, &x->err);
@@ -90,7 +135,7 @@ static err_code keep_piece(exchange *x, span piece, err_info *err)
 /* A route that takes no body ignores one, since many clients send "{}" with every POST. */
 static enum MHD_Result receive_piece(exchange *x, span piece)
 {
-    if (x->outcome != ERR_OK || x->match.route->body == BODY_NONE) {
+    if (x->outcome != ERR_OK || x->is_handled || x->match.route->body == BODY_NONE) {
         x->discarded_size += piece.size;
         return x->discarded_size <= DISCARD_LIMIT ? MHD_YES : MHD_NO;
     }
@@ -110,7 +155,8 @@ static enum MHD_Result answer(exchange *x)
 
 static exchange *exchange_new(lane *l, struct MHD_Connection *connection, const char *method, const char *url)
 {
-    arena *a = arena_new();
+    client *sender = connection_client(connection);
+    arena *a = sender ? arena_new() : NULL;
     exchange *x = a ? arena_zeroed(a, 1, sizeof *x) : NULL;
     if (!x) {
         arena_free(a);
@@ -119,6 +165,8 @@ static exchange *exchange_new(lane *l, struct MHD_Connection *connection, const 
     x->server = l->server;
     x->lane = l;
     x->connection = connection;
+    x->client = sender;
+    x->started = monotonic_seconds();
     x->method = method;
     x->call = (http_call){.context = l->server->setup.context,
                           .arena = a,
@@ -146,10 +194,11 @@ enum MHD_Result request_advance(void *context, struct MHD_Connection *connection
 {
     exchange *x = *state;
     if (!x) {
-        lane_count_call(context);
         *state = x = exchange_new(context, connection, method, url);
         if (!x)
             return reply_out_of_memory(connection);
+        lane_count_call(x->lane, x->started);
+        client_enter(x->client, CLIENT_SENDS);
         x->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
         return receive_head(x);
     }
@@ -169,6 +218,8 @@ void request_end(void *context, struct MHD_Connection *connection, void **state,
     *state = NULL;
     if (!x)
         return;
+    client_enter(x->client, CLIENT_ASKS);
+
     /* Closing a file of gigabytes would stall the other connections of this thread. */
     if (!x->call.body.on_disk ||
         workers_submit(x->server->setup.workers, exchange_free, x, &x->err) != ERR_OK)

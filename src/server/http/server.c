@@ -11,7 +11,7 @@ static err_code start_parts(http_server *server, err_info *err)
                          "--listen must be an address and a port, such as 127.0.0.1:8080, localhost:8080, "
                          "0.0.0.0:8080 or [::1]:8080, not '%.*s'.",
                          QUOTED(span_of(settings->listen)));
-    TRY(access_init(settings, &server->address, &server->access, err));
+    TRY(access_init(&server->setup, &server->address, &server->access, err));
 
     server->lanes = mem_zeroed(settings->threads, sizeof *server->lanes);
     if (!server->lanes)
@@ -46,6 +46,12 @@ err_code http_start(const http_setup *setup, http_server **out, err_info *err)
 unsigned http_port(const http_server *server)
 {
     return address_port(&server->address);
+}
+
+void http_tick(http_server *server)
+{
+    long_poll_tick(server);
+    patience_tick(server);
 }
 
 /* libmicrohttpd's own way, MHD_quiesce_daemon, races with its threads. */

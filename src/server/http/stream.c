@@ -52,6 +52,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
     if (stream->sent < batch->size) {
+        if (stream->sent == 0)
+            client_enter(x->client, CLIENT_READS);
         size_t size = size_min(room, batch->size - stream->sent);
         memcpy(out, batch->data + stream->sent, size);
         stream->sent += size;
@@ -60,6 +62,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     if (stream->has_ended)
         return MHD_CONTENT_READER_END_OF_STREAM;
     batch->size = stream->sent = 0;
+    client_enter(x->client, CLIENT_WAITS);
     MHD_suspend_connection(x->connection);
     dispatch_step(x, produce_on_pool);
     return 0;

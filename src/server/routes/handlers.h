@@ -5,7 +5,7 @@
 #include "server/http/http.h"
 
 /* service.c */
-http_handler get_health, get_openapi, list_algorithms;
+http_handler get_health, get_readiness, get_metrics, get_backup, get_openapi, list_algorithms;
 
 /* datasets.c */
 http_handler list_datasets, put_dataset, get_dataset, delete_dataset, get_dataset_rows, append_rows;
@@ -15,6 +15,9 @@ http_handler quantize_image;
 
 /* jobs.c */
 http_handler list_jobs, submit_job, get_job, cancel_job, retrain_model;
+
+/* keys.c */
+http_handler create_key, list_keys, delete_key;
 
 /* models.c */
 http_handler list_models, list_versions, get_model, promote_model, delete_model;

@@ -102,6 +102,7 @@ err_code predict(http_call *call, err_info *err)
     ml_question question = {.rows = rows, .team = t};
     TRY(request_model_options(call, &question.options, &question.option_count, err));
     TRY(ml_predict(served->model, &question, call->arena, &answers, err));
+    metrics_count_answers(served->tally, answers);
     if (notify)
         return reply_and_notify(call, served, answers, options, err);
     return reply_predictions(call, served, answers, options, err);

@@ -5,17 +5,6 @@
 #include "server/app/webhooks/signing.h"
 #include "store/webhooks.h"
 
-enum { MOST_NAMES = 1000 };
-
-static bool is_list_of_names(const json_t *list)
-{
-    size_t count = json_array_size(list);
-    for (size_t i = 0; i < count; i++)
-        if (!json_is_string(json_array_get(list, i)))
-            return false;
-    return count > 0 && count <= MOST_NAMES;
-}
-
 static err_code check_event(const char *name, err_info *err)
 {
     for (size_t type = 0; type < EVENT_TYPES; type++)
@@ -34,18 +23,6 @@ static err_code check_events(const json_t *events, err_info *err)
     return ERR_OK;
 }
 
-/* The models need not exist yet, since a webhook may wait for a first job. */
-static err_code check_models(const json_t *models, err_info *err)
-{
-    if (!is_list_of_names(models))
-        return err_field(err, "models", "Give 'models' as a list of 1 to %d names, or leave it out for all.",
-                         MOST_NAMES);
-    for (size_t i = 0; i < json_array_size(models); i++)
-        if (app_check_name(json_string_value(json_array_get(models, i)), "model", err) != ERR_OK)
-            return err_at_field(err, "models");
-    return ERR_OK;
-}
-
 static err_code read_fields(const app *service, const json_t *fields, webhook_request *out, err_info *err)
 {
     static const char *const known[] = {"url", "events", "models"};
@@ -59,7 +36,7 @@ static err_code read_fields(const app *service, const json_t *fields, webhook_re
                          "Give the receiver's 'url' as text, as in \"https://example.com/hook\".");
     TRY(webhook_url_check(out->url, &service->config->webhook_allow, err));
     TRY(check_events(out->events, err));
-    return out->models ? check_models(out->models, err) : ERR_OK;
+    return out->models ? app_check_models(out->models, err) : ERR_OK;
 }
 
 err_code webhooks_create(app *service, const json_t *fields, arena *a, table **out, err_info *err)

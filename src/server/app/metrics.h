@@ -1,0 +1,26 @@
+/* What the service counts, for GET /metrics. */
+#ifndef SERVER_APP_METRICS_H
+#define SERVER_APP_METRICS_H
+
+#include <stdatomic.h>
+
+#include "server/app/app.h"
+
+/* For all versions of one model, since the server started. */
+typedef struct {
+    atomic_size_t predictions, alerts;
+} model_tally;
+
+/* NULL when out of memory. */
+MUST_CHECK metrics *metrics_new(void);
+void metrics_free(metrics *m);
+
+/* It lasts as long as `m`. NULL when out of memory. */
+model_tally *metrics_of_model(metrics *m, const char *name);
+
+void metrics_count_answers(model_tally *tally, const table *answers);
+void metrics_count_job(metrics *m, job_status ending);
+
+void metrics_write(app *service, buffer *out);
+
+#endif
