@@ -4,6 +4,7 @@
 #define ML_ALGORITHM_H
 
 #include "ml/artifact.h"
+#include "ml/erasure.h"
 #include "ml/params.h"
 #include "ml/spec.h"
 
@@ -73,6 +74,10 @@ struct ml_algorithm {
      * their ids if they have any. NULL for an algorithm that does not predict. */
     err_code (*predict)(const void *state, const ml_question *question, table *answers, err_info *err);
     const char *const *predict_options; /* Ended by NULL. Or NULL. */
+
+    /* Takes people out of the private tables of an artifact that opens. NULL if those hold nothing of one
+     * row. */
+    err_code (*erase)(ml_erasing *erasing, err_info *err);
 
     const void *variant;         /* What sets it apart from others that share its functions. */
     const ml_grouping *grouping; /* Or NULL. */

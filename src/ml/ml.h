@@ -2,6 +2,7 @@
 #ifndef ML_ML_H
 #define ML_ML_H
 
+#include "base/dictionary.h"
 #include "base/json.h"
 #include "base/team.h"
 #include "table/read.h"
@@ -128,6 +129,27 @@ typedef struct {
 /* The best rows first. ERR_NOT_FOUND names the views that there are. */
 MUST_CHECK err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a,
                                   table **out, err_info *err);
+
+/* Erasure. */
+
+typedef struct {
+    const char *column;
+    const dictionary *ids; /* The people, as that column spells them. */
+    const table *rows;     /* Their rows of the dataset, as it is now. */
+    const column
+        *row_numbers; /* Those rows' numbers from 1; NULL unless the model was trained on this version. */
+    bool is_carried;  /* The model's job kept that column, or learnt from it. */
+} ml_erasure;
+
+typedef struct {
+    dictionary *ids; /* The people, as the model's rows name them. */
+    bool is_changed;
+    bool is_untraceable; /* Nothing says which of its rows are theirs. */
+} ml_erased;
+
+/* Changes the artifact's tables. ERR_CORRUPT if it was damaged, or if too little is left to open. */
+MUST_CHECK err_code ml_erase(ml_artifact *artifact, const ml_erasure *request, arena *a, ml_erased *out,
+                             err_info *err);
 
 /* Images. */
 

@@ -114,15 +114,32 @@ static err_code encode_schema(const table *schema, arena *a, span *out, err_info
     return arena_status(a, err);
 }
 
+static err_code describe_version(const char *name, const table_summary *summary, arena *a, new_version *v,
+                                 err_info *err)
+{
+    v->record = (dataset_record){
+        .name = arena_string(a, span_of(name)), .created_at = instant_now(), .summary = *summary};
+    v->description = json_text(a, summary->description);
+    if (!v->record.name || !v->description)
+        return err_nomem(err);
+    return encode_schema(summary->schema, a, &v->schema, err);
+}
+
+err_code dataset_add_version(transaction *tx, const dataset_record *base, int64_t bundle,
+                             const table_summary *summary, arena *a, dataset_record *out, err_info *err)
+{
+    new_version v = {.base = base};
+    TRY(describe_version(base->name, summary, a, &v, err));
+    v.record.id = bundle;
+    TRY(insert_version(tx, &v, err));
+    *out = v.record;
+    return ERR_OK;
+}
+
 static err_code publish(store *s, const char *name, store_stage *stage, const table_summary *summary,
                         new_version v, arena *a, dataset_record *out, err_info *err)
 {
-    v.record = (dataset_record){
-        .name = arena_string(a, span_of(name)), .created_at = instant_now(), .summary = *summary};
-    v.description = json_text(a, summary->description);
-    if (!v.record.name || !v.description)
-        return err_nomem(err);
-    TRY(encode_schema(summary->schema, a, &v.schema, err));
+    TRY(describe_version(name, summary, a, &v, err));
     TRY(store_stage_finish(stage, &v.record.id, err));
 
     transaction *tx;
@@ -230,7 +247,7 @@ err_code store_dataset_get(store *s, int64_t id, arena *a, dataset_record *out, 
     return ERR_OK;
 }
 
-static err_code remove_dataset(transaction *tx, const char *name, int64_t *version, err_info *err)
+err_code dataset_remove(transaction *tx, const char *name, int64_t *version, err_info *err)
 {
     TRY(forget_receipts(tx, name, err));
     return retire(tx, name, version, err);
@@ -241,7 +258,7 @@ err_code store_dataset_delete(store *s, const char *name, err_info *err)
     int64_t version = 0;
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    TRY(db_end(tx, remove_dataset(tx, name, &version, err), err));
+    TRY(db_end(tx, dataset_remove(tx, name, &version, err), err));
     return version ? ERR_OK : no_such_dataset(name, err);
 }
 

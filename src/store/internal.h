@@ -83,6 +83,11 @@ MUST_CHECK err_code bundle_list(store *s, int64_t bundle, arena *a, chunk_list *
 MUST_CHECK err_code bundle_decode(store *s, chunk_list chunks, const table *wanted, team *workers, arena *a,
                                   table **out, err_info *err);
 
+/* stage.c */
+
+/* Of a stage that has been finished. */
+int64_t stage_bundle(const store_stage *stage);
+
 /* sweeper.c */
 
 MUST_CHECK err_code sweeper_start(store *s, err_info *err);
@@ -98,7 +103,17 @@ MUST_CHECK err_code datasets_drop_unused(transaction *tx, err_info *err);
 /* ERR_CONFLICT if this version has been dropped. */
 MUST_CHECK err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err);
 
+/* Makes a staged bundle the version after `base`. */
+MUST_CHECK err_code dataset_add_version(transaction *tx, const dataset_record *base, int64_t bundle,
+                                        const table_summary *summary, arena *a, dataset_record *out,
+                                        err_info *err);
+
+/* Gives the version that the name had, or 0. */
+MUST_CHECK err_code dataset_remove(transaction *tx, const char *name, int64_t *version, err_info *err);
+
 /* outbox.c */
+
+MUST_CHECK err_code outbox_drop(transaction *tx, int64_t ordinal, arena *a, err_info *err);
 
 /* Runs the announcer, if there is one, once the transaction has made the change. */
 MUST_CHECK err_code outbox_announce(transaction *tx, const announcer *events, store_change change,

@@ -161,6 +161,25 @@ err_code store_model_get(store *s, const char *name, int64_t version, arena *a, 
     return db_end(tx, select_version(tx, name, version, a, out, err), err);
 }
 
+static err_code list_models(store *s, const char *sql, const char *name, arena *a, model_record **out,
+                            size_t *count, err_info *err)
+{
+    db_list models = model_list(a);
+    transaction *tx;
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, db_collect(tx, sql, ARGS(db_text(name)), &models, err), err));
+    *out = models.items;
+    *count = models.count;
+    return ERR_OK;
+}
+
+err_code store_model_list_trained_on(store *s, const char *dataset, arena *a, model_record **out,
+                                     size_t *count, err_info *err)
+{
+    return list_models(s, SELECT_MODEL "WHERE dataset = $1 ORDER BY name, version", dataset, a, out, count,
+                       err);
+}
+
 err_code store_model_list(store *s, const char *name, arena *a, model_record **out, size_t *count,
                           err_info *err)
 {
@@ -168,15 +187,8 @@ err_code store_model_list(store *s, const char *name, arena *a, model_record **o
     const char *overview = SELECT_MODEL "WHERE version = coalesce(nullif(live_version, 0), "
                                         "(SELECT max(v.version) FROM model_versions v WHERE v.model = name)) "
                                         "ORDER BY name";
-    db_list models = model_list(a);
-    transaction *tx;
-    TRY(db_begin(s->db, DB_READ, &tx, err));
-    TRY(db_end(tx, db_collect(tx, name ? history : overview, ARGS(db_text(name)), &models, err), err));
-    if (name && models.count == 0)
-        return no_such_model(name, err);
-    *out = models.items;
-    *count = models.count;
-    return ERR_OK;
+    TRY(list_models(s, name ? history : overview, name, a, out, count, err));
+    return name && *count == 0 ? no_such_model(name, err) : ERR_OK;
 }
 
 static err_code promote(transaction *tx, const char *name, int64_t version, const announcer *events,

@@ -110,6 +110,14 @@ static void read_id(db_row *row, arena *a, void *item)
     *(const char **)item = db_row_string(row, 0, a);
 }
 
+err_code outbox_drop(transaction *tx, int64_t ordinal, arena *a, err_info *err)
+{
+    db_list owners = {.arena = a, .item_size = sizeof(const char *), .read = read_id};
+    TRY(db_collect(tx, "SELECT webhook FROM deliveries WHERE ordinal = $1", ARGS(db_integer(ordinal)),
+                   &owners, err));
+    return finish(tx, *(const char **)owners.items, ordinal, "dropped", err);
+}
+
 err_code event_add(event_writer *w, event_topic topic, span body, err_info *err)
 {
     db_list subscribers = {.arena = w->arena, .item_size = sizeof(const char *), .read = read_id};

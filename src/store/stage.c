@@ -179,3 +179,8 @@ err_code store_stage_finish(store_stage *stage, int64_t *bundle, err_info *err)
     *bundle = stage->hold->bundle;
     return ERR_OK;
 }
+
+int64_t stage_bundle(const store_stage *stage)
+{
+    return stage->hold->bundle;
+}

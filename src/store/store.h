@@ -222,6 +222,10 @@ MUST_CHECK err_code store_model_get(store *s, const char *name, int64_t version,
  * if none is live), by name. */
 MUST_CHECK err_code store_model_list(store *s, const char *name, arena *a, model_record **out, size_t *count,
                                      err_info *err);
+/* Every version of any model that was trained on a dataset of that name. */
+MUST_CHECK err_code store_model_list_trained_on(store *s, const char *dataset, arena *a, model_record **out,
+                                                size_t *count, err_info *err);
+
 MUST_CHECK err_code store_model_promote(store *s, const char *name, int64_t version, const announcer *events,
                                         err_info *err);
 

@@ -235,6 +235,56 @@ static err_code open_damaged(const ml_artifact *artifact, const table *data)
     return code;
 }
 
+static size_t count_floats(const column *c, float wanted)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < c->child_count; i++)
+        count += count_floats(c->children[i], wanted);
+    for (size_t row = 0; c->type == COLUMN_FLOAT && row < c->rows; row++)
+        count += c->floats[row] == wanted;
+    return count;
+}
+
+/* How often a model's private tables hold the first encoded value of that row. */
+static size_t copies_of(const ml_artifact *artifact, const table *row)
+{
+    ml_erasing e = {.artifact = *artifact, .arena = test_arena, .erased = row};
+    matrix x;
+    size_t count = 0;
+    for (size_t i = 0; erasing_encode(&e, false, &x, &test_error) == ERR_OK && i < artifact->table_count; i++)
+        for (size_t j = 0; x.rows > 0 && j < artifact->tables[i].table->column_count; j++)
+            count += count_floats(artifact->tables[i].table->columns[j], x.values[0]);
+    return count;
+}
+
+START_TEST(an_erased_row_leaves_no_copy_and_the_others_stay)
+{
+    const table *data = sample(300);
+    trained m = fit_with(_i, data, 1);
+    ml_artifact stored = reloaded(&m.artifact);
+    dictionary *ids = dictionary_new(test_arena, 1);
+    dictionary_add(ids, span_of("879"));
+    ml_erasure request = {"user_id", ids, .rows = table_take(test_arena, data, &(uint32_t){7}, 1)};
+    ml_erased done;
+    assert_ok(ml_erase(&stored, &request, test_arena, &done, &test_error));
+    ck_assert_uint_eq(copies_of(&stored, request.rows), 0);
+    for (size_t i = 0; i < stored.table_count; i++) {
+        const table *before = m.artifact.tables[i].table, *after = stored.tables[i].table;
+        if (strcmp(after->columns[0]->name, "id") != 0)
+            continue;
+        ck_assert(done.is_changed && after->rows == before->rows - 1);
+        ck_assert_ptr_null(strstr(rows_text(after, 0, after->rows), "'id':'879'"));
+    }
+    trained erased = {.artifact = stored};
+    assert_ok(ml_open(&stored, NULL, test_arena, &erased.model, &test_error));
+    if (ml_registry[_i]->grouping) {
+        const table *later = table_slice(test_arena, data, 8, 200);
+        const char *field = ml_registry[_i]->grouping->number;
+        ck_assert_mem_eq(table_find(predictions(erased, later), field)->integers,
+                         table_find(predictions(m, later), field)->integers, 200 * sizeof(int64_t));
+    }
+}
+
 static void spoil(column *c, int64_t value)
 {
     if (c->rows == 0)
@@ -316,5 +366,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_canceled_fit_stops, 0, count);
     tcase_add_loop_test(tests, every_allocation_may_fail, 0, count);
     tcase_add_loop_test(tests, a_damaged_artifact_is_refused, 0, count);
+    tcase_add_loop_test(tests, an_erased_row_leaves_no_copy_and_the_others_stay, 0, count);
     tcase_add_loop_test(tests, degenerate_data_gives_a_finite_model, 0, count);
 }

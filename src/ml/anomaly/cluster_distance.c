@@ -74,7 +74,7 @@ static err_code open_model(ml_opening *opening, size_t cols, err_info *err)
     return opening->state ? ERR_OK : err_nomem(err);
 }
 
-static const detector cluster_distance = {fit, open_model, score};
+static const detector cluster_distance = {fit, open_model, score, NULL};
 
 static const param_spec specs[] = {
     DETECTION_PARAM_SPECS,

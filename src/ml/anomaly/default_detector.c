@@ -4,7 +4,7 @@
 #include "ml/anomaly/detector.h"
 #include "ml/anomaly/draws.h"
 
-enum { ROWS_PER_SLICE = 32 * DRAWS_BATCH };
+enum { ROWS_PER_SLICE = 32 * DRAWS_BATCH, SLOTS = LARGEST_DRAW * DRAWS };
 
 static const char axes_table[] = "_axes", weights_table[] = "_weights", draws_table[] = "_draws";
 
@@ -112,7 +112,50 @@ static err_code score(const void *state, matrix x, team *t, arena *scratch, floa
     return run_scoring((scoring){.draws = state, .x = x, .scores = scores}, t, scratch, err);
 }
 
-static const detector default_detector = {fit, open_draws, score};
+/* Slots count through the draws of each place in turn. */
+static float *drawn_value(matrix values, size_t cols, size_t slot, size_t col)
+{
+    return matrix_row(values, slot / DRAWS * cols + col) + slot % DRAWS;
+}
+
+static void find_drawn(const row_draws *draws, const float *mapped, size_t cols, bool *is_erased)
+{
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        size_t col = 0;
+        while (col < cols && *drawn_value(draws->values, cols, slot, col) == mapped[col])
+            col++;
+        is_erased[slot] |= col == cols;
+    }
+}
+
+/* A draw keeps its size, so an erased row gives its slots to the next row that stays. */
+static err_code erase(ml_erasing *erasing, matrix x, err_info *err)
+{
+    ml_opening opening = {.artifact = &erasing->artifact, .arena = erasing->arena};
+    TRY(open_draws(&opening, x.cols, err));
+    const row_draws *draws = opening.state;
+    const table *edited = erasing_edit(erasing, draws_table);
+    float *mapped = arena_array(erasing->arena, x.cols, sizeof *mapped);
+    if (!edited || !mapped)
+        return err_nomem(err);
+    bool is_erased[SLOTS] = {0};
+    for (size_t row = 0; row < x.rows; row++) {
+        ISA_PICK(draw_kernels)->map(&draws->yardstick, matrix_row(x, row), mapped);
+        find_drawn(draws, mapped, x.cols, is_erased);
+    }
+    matrix values = {edited->columns[0]->floats, draws->values.rows, DRAWS};
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        size_t heir = slot;
+        for (size_t tried = 0; is_erased[heir] && tried < SLOTS; tried++)
+            heir = (heir + 1) % SLOTS;
+        erasing->is_changed |= heir != slot;
+        for (size_t col = 0; col < x.cols; col++)
+            *drawn_value(values, x.cols, slot, col) = *drawn_value(draws->values, x.cols, heir, col);
+    }
+    return ERR_OK;
+}
+
+static const detector default_detector = {fit, open_draws, score, erase};
 
 static const param_spec specs[] = {DETECTION_PARAM_SPECS};
 

@@ -271,3 +271,12 @@ err_code detection_predict(const void *state, const ml_question *question, table
                          answers);
     return ERR_OK;
 }
+
+err_code detection_erase(ml_erasing *erasing, err_info *err)
+{
+    const detector *scorer = erasing->algorithm->variant;
+    matrix x;
+    TRY(erasing_encode(erasing, false, &x, err));
+    TRY(exemplars_erase(erasing, x, err));
+    return scorer->erase ? scorer->erase(erasing, x, err) : ERR_OK;
+}

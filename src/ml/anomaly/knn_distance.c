@@ -45,7 +45,7 @@ static err_code score(const void *state, matrix x, team *t, arena *scratch, floa
     return ERR_OK;
 }
 
-static const detector knn_distance = {fit, open_model, score};
+static const detector knn_distance = {fit, open_model, score, locations_erase};
 
 static const param_spec specs[] = {
     DETECTION_PARAM_SPECS,

@@ -33,4 +33,6 @@ typedef struct {
 /* Sets the opening's row cost too. */
 MUST_CHECK err_code locations_open(ml_opening *opening, size_t cols, locations *out, err_info *err);
 
+MUST_CHECK err_code locations_erase(ml_erasing *erasing, matrix x, err_info *err);
+
 #endif

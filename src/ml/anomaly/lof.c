@@ -150,7 +150,7 @@ static err_code score(const void *state, matrix x, team *t, arena *scratch, floa
     return parallel_for(t, x.rows, ROWS_PER_SLICE, score_new_rows, &job, err);
 }
 
-static const detector lof = {fit, open_model, score};
+static const detector lof = {fit, open_model, score, locations_erase};
 
 static const param_spec specs[] = {
     DETECTION_PARAM_SPECS,

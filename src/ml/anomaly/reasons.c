@@ -236,3 +236,8 @@ err_code reasons_add(const explanation *subject, team *t, arena *scratch, table 
     TRY(neighbors_search(subject->exemplars.index, queries, COMPARED, t, scratch, &nearest, err));
     return push_all(subject, nearest, weights, answers->arena, list, err);
 }
+
+err_code exemplars_erase(ml_erasing *erasing, matrix x, err_info *err)
+{
+    return erasing_drop_points(erasing, x, exemplars_table, (const char *[]){NULL}, err);
+}

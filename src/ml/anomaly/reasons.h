@@ -33,4 +33,6 @@ typedef struct {
 MUST_CHECK err_code reasons_add(const explanation *subject, team *t, arena *scratch, table *answers,
                                 err_info *err);
 
+MUST_CHECK err_code exemplars_erase(ml_erasing *erasing, matrix x, err_info *err);
+
 #endif

@@ -173,6 +173,14 @@ static err_code predict(const void *state, const ml_question *question, table *a
     return ERR_OK;
 }
 
+static err_code erase(ml_erasing *erasing, err_info *err)
+{
+    matrix points;
+    TRY(erasing_encode(erasing, true, &points, err));
+    return erasing_drop_points(erasing, points, points_table,
+                               (const char *[]){cores_table, residues_table, NULL}, err);
+}
+
 const ml_algorithm dbscan_algorithm = {
     .name = "dbscan",
     .summary =
@@ -182,5 +190,6 @@ const ml_algorithm dbscan_algorithm = {
     .fit = fit,
     .open = open_model,
     .predict = predict,
+    .erase = erase,
     .grouping = &cluster_grouping,
 };

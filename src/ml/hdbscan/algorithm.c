@@ -112,5 +112,6 @@ const ml_algorithm hdbscan_algorithm = {
     .fit = fit,
     .open = hdbscan_open,
     .predict = hdbscan_predict,
+    .erase = hdbscan_erase,
     .grouping = &cluster_grouping,
 };

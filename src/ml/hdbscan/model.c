@@ -169,3 +169,10 @@ err_code hdbscan_predict(const void *state, const ml_question *question, table *
     encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
     return ERR_OK;
 }
+
+err_code hdbscan_erase(ml_erasing *erasing, err_info *err)
+{
+    matrix points;
+    TRY(erasing_encode(erasing, false, &points, err));
+    return erasing_drop_points(erasing, points, points_table, (const char *[]){members_table, NULL}, err);
+}

@@ -27,4 +27,6 @@ MUST_CHECK err_code hdbscan_open(ml_opening *opening, err_info *err);
 MUST_CHECK err_code hdbscan_predict(const void *state, const ml_question *question, table *answers,
                                     err_info *err);
 
+MUST_CHECK err_code hdbscan_erase(ml_erasing *erasing, err_info *err);
+
 #endif

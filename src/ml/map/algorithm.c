@@ -202,6 +202,19 @@ static err_code open_model(ml_opening *opening, err_info *err)
     return atlas_build(p.spots, zooms, p.count, opening->arena, &model->atlas, err);
 }
 
+/* A point that stays must part from the last one that stays as early as any between them did. */
+static err_code erase(ml_erasing *erasing, err_info *err)
+{
+    const table *edited = erasing_edit(erasing, zooms_table);
+    if (!edited)
+        return err_nomem(err);
+    int64_t *zooms = table_find(edited, "zoom")->integers;
+    for (size_t i = 0, gone = 0; i < erasing->kept_count; gone = erasing->kept[i++] + 1)
+        for (int64_t *own = &zooms[erasing->kept[i]]; gone < erasing->kept[i]; gone++)
+            *own = zooms[gone] < *own ? zooms[gone] : *own;
+    return erasing_drop_rows(erasing, zooms_table, err);
+}
+
 const ml_algorithm map_algorithm = {
     .name = "map",
     .summary = "Merges places into markers at every zoom, and serves a map's viewport or tiles as GeoJSON.",
@@ -209,6 +222,7 @@ const ml_algorithm map_algorithm = {
     .plan = plan,
     .fit = fit,
     .open = open_model,
+    .erase = erase,
     .views = map_views,
     .view_count = MAP_VIEW_COUNT,
 };

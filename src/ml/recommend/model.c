@@ -98,3 +98,8 @@ err_code recommender_open(ml_opening *opening, size_t customer_count, const reco
     *out = r;
     return ERR_OK;
 }
+
+err_code recommender_erase(ml_erasing *erasing, err_info *err)
+{
+    return erasing_drop_rows(erasing, PURCHASES, err);
+}

@@ -44,4 +44,6 @@ typedef struct {
 MUST_CHECK err_code recommender_similar(const recommender *r, size_t customer, size_t depth, arena *a,
                                         similar_customers *out, err_info *err);
 
+MUST_CHECK err_code recommender_erase(ml_erasing *erasing, err_info *err);
+
 #endif

@@ -51,6 +51,7 @@ const ml_algorithm segments_algorithm = {
     .fit = segments_fit,
     .open = segments_open,
     .predict = segments_predict,
+    .erase = recommender_erase,
     .grouping = &grouping,
     .views = segment_views,
     .view_count = SEGMENT_VIEWS,

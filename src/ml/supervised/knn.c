@@ -216,6 +216,12 @@ static err_code predict(const void *state, const table *rows, team *t, arena *a,
     return parallel_for(t, rows->rows, ROWS_PER_SLICE, elect, &job, err);
 }
 
+static err_code erase(ml_erasing *erasing, err_info *err)
+{
+    TRY(erasing_drop_rows(erasing, points_table, err));
+    return erasing_drop_rows(erasing, targets_table, err);
+}
+
 static const learner knn = {TASK_AUTO, fit, open_model, predict};
 
 static const char *const weight_names[] = {"uniform", "distance", NULL};
@@ -237,4 +243,5 @@ const ml_algorithm knn_algorithm = {
     .summary = "Predicts a class or a number from the most similar training rows.",
     .params = {specs, COUNT_OF(specs), sizeof(knn_params)},
     LEARNING_BY(&knn),
+    .erase = erase,
 };

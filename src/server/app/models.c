@@ -17,8 +17,8 @@ err_code models_parse_ref(const char *text, arena *a, model_ref *out, err_info *
     return ERR_OK;
 }
 
-static err_code read_artifact(app *service, const model_record *record, team *t, arena *a, ml_artifact *out,
-                              err_info *err)
+err_code models_read(app *service, const model_record *record, team *t, arena *a, ml_artifact *out,
+                     err_info *err)
 {
     stored_tables stored;
     TRY(store_bundle_load(service->store, record->bundle, t, a, &stored, err));
@@ -60,7 +60,7 @@ static err_code open_in(app *service, const model_record *record, team *t, arena
     ml_model *model;
     int64_t renames;
     TRY(read_names(service, name, a, artifact, &renames, err));
-    TRY(read_artifact(service, record, t, a, artifact, err));
+    TRY(models_read(service, record, t, a, artifact, err));
     TRY(ml_open(artifact, t, a, &model, err));
     *served = (served_model){a, 1, name, record->version, record->bundle, renames, artifact, model, tally};
     *out = served;
@@ -136,8 +136,8 @@ err_code models_history(app *service, const char *name, arena *a, ml_history *ou
     return code == ERR_NOT_FOUND || code == ERR_CORRUPT ? ERR_OK : code;
 }
 
-static err_code stage_artifact(app *service, const ml_artifact *artifact, team *t, arena *a,
-                               store_stage **stage, int64_t *bundle, err_info *err)
+err_code models_stage(app *service, const ml_artifact *artifact, team *t, arena *a, store_stage **stage,
+                      int64_t *bundle, err_info *err)
 {
     TRY(store_stage_new(service->store, a, stage, err));
     for (size_t i = 0; i < artifact->table_count; i++)
@@ -227,7 +227,7 @@ err_code models_publish(app *service, const job_record *job, const ml_artifact *
     if (!draft.report)
         return err_nomem(err);
     publication p = {.job = job, .report = draft.report, .arena = a, .record = out};
-    TRY(stage_artifact(service, artifact, t, a, &p.stage, &draft.bundle, err));
+    TRY(models_stage(service, artifact, t, a, &p.stage, &draft.bundle, err));
     arena_free(fit_arena);
     TRY(open_stored(service, &draft, t, &p.served, err));
     err_code code =

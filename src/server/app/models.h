@@ -15,6 +15,12 @@ MUST_CHECK err_code models_open(app *service, model_ref ref, arena *a, const ser
 /* What the model's next version inherits, held until the arena ends. */
 MUST_CHECK err_code models_history(app *service, const char *name, arena *a, ml_history *out, err_info *err);
 
+/* A stored version's own copy of its artifact, without users' names; and the way back. */
+MUST_CHECK err_code models_read(app *service, const model_record *record, team *t, arena *a, ml_artifact *out,
+                                err_info *err);
+MUST_CHECK err_code models_stage(app *service, const ml_artifact *artifact, team *t, arena *a,
+                                 store_stage **stage, int64_t *bundle, err_info *err);
+
 /* Stores a fit, opens what was stored, and only then publishes it as the job's result. It frees
  * `fit_arena`, which holds the artifact, once that is stored, so that the two copies never meet. */
 MUST_CHECK err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact,

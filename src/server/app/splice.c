@@ -59,7 +59,7 @@ static err_code find_replaced(splicer *s, arena *a, err_info *err)
 }
 
 /* A column with no values is left out, as in an upload, so that its type can still change. */
-static err_code stage_table(const splicer *s, const table *rows, arena *scratch, err_info *err)
+static err_code stage_table(store_stage *stage, const table *rows, arena *scratch, err_info *err)
 {
     table *filled = table_new(scratch, rows->rows);
     for (size_t i = 0; i < rows->column_count; i++)
@@ -68,7 +68,7 @@ static err_code stage_table(const splicer *s, const table *rows, arena *scratch,
     TRY(arena_status(scratch, err));
 
     buffer bytes = {0};
-    chunk_sink sink = store_stage_sink(s->stage);
+    chunk_sink sink = store_stage_sink(stage);
     err_code code = table_encode(filled, 0, filled->rows, &bytes, err);
     if (code == ERR_OK)
         code = sink.put(sink.context, buffer_span(&bytes), filled->rows, err);
@@ -94,7 +94,7 @@ static err_code rewrite_chunk(const splicer *s, size_t chunk, arena *scratch, er
 {
     table *kept;
     TRY(read_kept(s, chunk, scratch, &kept, err));
-    return stage_table(s, kept, scratch, err);
+    return stage_table(s->stage, kept, scratch, err);
 }
 
 static void push_rows(table *to, const table *from)
@@ -116,7 +116,7 @@ static err_code extend_chunk(const splicer *s, size_t chunk, arena *scratch, err
     push_rows(joined, kept);
     push_rows(joined, added);
     TRY(arena_status(scratch, err));
-    return stage_table(s, joined, scratch, err);
+    return stage_table(s->stage, joined, scratch, err);
 }
 
 static err_code stage_all(const splicer *s, err_info *err)
@@ -152,4 +152,44 @@ err_code splice_into(const splice *parts, store_stage *stage, arena *a, size_t *
     for (size_t chunk = 0; chunk < chunks; chunk++)
         *dropped += store_rows_in_chunk(parts->old_rows, chunk) - s.kept[chunk];
     return stage_all(&s, err);
+}
+
+static err_code excise_chunk(const excision *cut, size_t chunk, size_t first_row, store_stage *stage,
+                             arena *scratch, err_info *err)
+{
+    table *keys, *all, *key_schema = table_new(scratch, 0);
+    size_t rows = store_rows_in_chunk(cut->rows, chunk), counts[2] = {0};
+    uint32_t *parts[2] = {arena_array(scratch, rows, sizeof(uint32_t)),
+                          arena_array(scratch, rows, sizeof(uint32_t))};
+    table_share(key_schema, cut->key->name, cut->key);
+    TRY(arena_status(scratch, err));
+    TRY(store_rows_read(cut->rows, chunk, key_schema, scratch, &keys, err));
+    for (uint32_t row = 0; row < rows; row++) {
+        char text[NUMBER_TEXT_MAX];
+        bool goes = dictionary_find(cut->values, column_spell(keys->columns[0], row, text)) != NOT_FOUND;
+        parts[goes][counts[goes]++] = row;
+        if (goes)
+            column_push_integer(cut->removed->arena, cut->row_numbers, (int64_t)(first_row + row + 1));
+    }
+    if (counts[true] == 0)
+        return store_stage_share(stage, cut->rows, chunk, err);
+
+    TRY(store_rows_read(cut->rows, chunk, cut->schema, scratch, &all, err));
+    const table *kept = table_take(scratch, all, parts[false], counts[false]);
+    const table *gone = table_take(scratch, all, parts[true], counts[true]);
+    TRY(arena_status(scratch, err));
+    push_rows(cut->removed, gone);
+    return kept->rows > 0 ? stage_table(stage, kept, scratch, err) : ERR_OK;
+}
+
+err_code splice_out(const excision *cut, store_stage *stage, err_info *err)
+{
+    for (size_t chunk = 0, first_row = 0; chunk < store_rows_chunks(cut->rows); chunk++) {
+        arena *scratch = arena_new();
+        err_code code = scratch ? excise_chunk(cut, chunk, first_row, stage, scratch, err) : err_nomem(err);
+        arena_free(scratch);
+        TRY(code);
+        first_row += store_rows_in_chunk(cut->rows, chunk);
+    }
+    return arena_status(cut->removed->arena, err);
 }

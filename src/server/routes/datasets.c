@@ -1,5 +1,6 @@
 #include "server/app/datasets.h"
 #include "server/app/appends.h"
+#include "server/app/erasures.h"
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
 #include "server/routes/request.h"
@@ -74,4 +75,12 @@ err_code get_dataset_rows(http_call *call, err_info *err)
     }
     TRY(code);
     return reply_table(call, rows, err);
+}
+
+err_code erase_people(http_call *call, err_info *err)
+{
+    json_t *fields, *outcome;
+    TRY(request_object(call, &fields, err));
+    TRY(erasures_apply(call->context, fields, call->arena, &outcome, err));
+    return reply_json(call, outcome, err);
 }

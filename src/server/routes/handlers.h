@@ -8,7 +8,8 @@
 http_handler get_health, get_readiness, get_metrics, get_backup, get_openapi, list_algorithms;
 
 /* datasets.c */
-http_handler list_datasets, put_dataset, get_dataset, delete_dataset, get_dataset_rows, append_rows;
+http_handler list_datasets, put_dataset, get_dataset, delete_dataset, get_dataset_rows, append_rows,
+    erase_people;
 
 /* images.c */
 http_handler quantize_image;

@@ -45,6 +45,7 @@ const http_route routes[] = {
     {"POST", "/v1/keys", create_key, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
     {"GET", "/v1/keys", list_keys, SCOPE_ADMIN, BODY_NONE, table_options, POOLED},
     {"DELETE", "/v1/keys/{id}", delete_key, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
+    {"POST", "/v1/erasures", erase_people, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},
     {"GET", "/v1/backup", get_backup, SCOPE_ADMIN, BODY_NONE, no_options, POOLED},
 
     {"POST", "/v1/webhooks", create_webhook, SCOPE_ADMIN, BODY_SPEC, no_options, POOLED},

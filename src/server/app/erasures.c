@@ -1,0 +1,262 @@
+#include "server/app/erasures.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "ml/params.h"
+#include "server/app/datasets.h"
+#include "server/app/models.h"
+#include "server/app/redaction.h"
+#include "server/app/runner.h"
+#include "server/app/splice.h"
+#include "store/erasure.h"
+
+enum { MOST_TRIES = 4 };
+
+/* One try. */
+typedef struct {
+    app *service;
+    arena *arena;
+    team *team;
+    ml_erasure people;
+    erasure plan;
+    dataset_record base;
+    table_summary summary;
+    model_record *records;
+    dictionary **row_ids; /* For each record. */
+    size_t rewritten;
+    json_t *warnings;
+} attempt;
+
+static err_code summarize(attempt *at, err_info *err)
+{
+    table_summary *summary = &at->summary;
+    profile *whole;
+    json_t *columns;
+    *summary = at->base.summary;
+    summary->rows -= at->people.rows->rows;
+    TRY(datasets_profile_stage(at->service->store, at->plan.rows, summary->schema, at->team, at->arena,
+                               &whole, err));
+    TRY(profile_save(whole, at->arena, &summary->profile, err));
+    TRY(profile_describe(whole, summary->schema, summary->rows, at->arena, &columns, err));
+    redact_sentences(json_object_get(summary->description, "warnings"), at->people.ids);
+    if (json_object_set(summary->description, "columns", columns) != 0 ||
+        json_object_set_new(summary->description, "rows", json_integer((json_int_t)summary->rows)) != 0)
+        return err_nomem(err);
+    at->plan.summary = summary;
+    return ERR_OK;
+}
+
+static err_code stage_rows(attempt *at, err_info *err)
+{
+    store *db = at->service->store;
+    const table *schema = at->base.summary.schema;
+    const column *named;
+    stored_rows *rows;
+    store_stage *stage;
+    TRY(table_resolve(schema, at->people.column, "column", at->arena, &named, err));
+    TRY(store_rows_open(db, at->base.id, at->arena, &rows, err));
+    TRY(store_stage_new(db, at->arena, &stage, err));
+    excision cut = {rows,
+                    schema,
+                    named,
+                    at->people.ids,
+                    table_take(at->arena, schema, NULL, 0),
+                    column_new(at->arena, "row", COLUMN_INTEGER, 0)};
+    TRY(arena_status(at->arena, err));
+    TRY(splice_out(&cut, stage, err));
+    at->people.column = named->name;
+    at->people.rows = cut.removed;
+    at->people.row_numbers = cut.row_numbers;
+    at->plan.base = &at->base;
+    at->plan.rows = cut.removed->rows > 0 ? stage : NULL;
+    return at->plan.rows ? summarize(at, err) : ERR_OK;
+}
+
+/* Whether the job that made the version named the column in `keep`, or learnt from it. */
+static bool carries(const json_t *spec, const json_t *report, const char *name)
+{
+    const json_t *lists[] = {json_object_get(spec, "keep"), json_object_get(report, "features")};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < json_array_size(lists[list]); i++) {
+            const char *listed = json_string_value(json_array_get(lists[list], i));
+            if (listed && text_is(text_trim(span_of(listed)), name))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void note_version(attempt *at, size_t index, const ml_erased *found)
+{
+    const model_record *record = &at->records[index];
+    dictionary *ids = at->row_ids[index] = dictionary_new(at->arena, 0);
+    for (size_t i = 0; ids && i < dictionary_count(found->ids); i++)
+        dictionary_add(ids, dictionary_key(found->ids, i));
+    if (found->is_untraceable)
+        json_array_append_new(
+            at->warnings,
+            json_sprintf("The rows of %s@%lld have no ids, and were numbered in an earlier version of the "
+                         "dataset, so they cannot be told apart. Train again, and delete that version.",
+                         record->name, (long long)record->version));
+}
+
+static err_code stage_version(attempt *at, size_t index, arena *scratch, erased_version *out, err_info *err)
+{
+    const model_record *record = &at->records[index];
+    ml_erasure people = at->people;
+    ml_artifact artifact = {0};
+    ml_erased found;
+    json_t *spec;
+    TRY(json_parse(span_of(record->spec), scratch, &spec, err));
+    TRY(models_read(at->service, record, at->team, scratch, &artifact, err));
+    people.is_carried = carries(spec, artifact.report, people.column);
+    if (record->dataset_version != at->base.version || record->created_at < at->base.created_at)
+        people.row_numbers = NULL;
+    TRY(ml_erase(&artifact, &people, scratch, &found, err));
+    note_version(at, index, &found);
+
+    redact_sentences(json_object_get(artifact.report, "warnings"), people.ids);
+    *out = (erased_version){.bundle = record->bundle, .report = json_text(at->arena, artifact.report)};
+    at->rewritten += found.is_changed;
+    int64_t bundle;
+    if (found.is_changed)
+        TRY(models_stage(at->service, &artifact, at->team, at->arena, &out->stage, &bundle, err));
+    return arena_status(at->arena, err);
+}
+
+static err_code stage_versions(attempt *at, err_info *err)
+{
+    size_t count;
+    TRY(store_model_list_trained_on(at->service->store, at->plan.dataset, at->arena, &at->records, &count,
+                                    err));
+    erased_version *versions = arena_array(at->arena, count, sizeof *versions);
+    at->row_ids = arena_array(at->arena, count, sizeof(dictionary *));
+    TRY(arena_status(at->arena, err));
+    for (size_t i = 0; i < count; i++) {
+        arena *scratch = arena_child(at->arena);
+        err_code code = scratch ? stage_version(at, i, scratch, &versions[i], err) : err_nomem(err);
+        arena_free(scratch);
+        if (code == ERR_CORRUPT)
+            return err_field(
+                err, "ids",
+                "%s@%lld is damaged, or would have too few rows left. Delete it, and erase again.",
+                at->records[i].name, (long long)at->records[i].version);
+        TRY(code);
+    }
+    at->plan.versions = versions;
+    at->plan.version_count = count;
+    return ERR_OK;
+}
+
+static err_code edit_problem(void *context, const char *model, span text, arena *a, span *out, err_info *err)
+{
+    (void)model;
+    return redact_problem(text, ((const attempt *)context)->people.ids, a, out, err);
+}
+
+/* An event may come from any of the model's versions, also from one that has been deleted. */
+static err_code edit_delivery(void *context, const char *model, span text, arena *a, span *out, err_info *err)
+{
+    const attempt *at = context;
+    dictionary *row_ids = dictionary_new(a, 0);
+    TRY(arena_status(a, err));
+    bool has_versions = false;
+    for (size_t i = 0; i < at->plan.version_count; i++) {
+        bool is_own = strcmp(at->records[i].name, model) == 0;
+        has_versions |= is_own;
+        for (size_t id = 0; is_own && id < dictionary_count(at->row_ids[i]); id++)
+            dictionary_add(row_ids, dictionary_key(at->row_ids[i], id));
+    }
+    TRY(arena_status(a, err));
+    return redact_event(text, at->people.ids, has_versions ? row_ids : at->people.ids, a, out, err);
+}
+
+static err_code commit(attempt *at, erasure_outcome *out, err_info *err)
+{
+    model_cache *cache = at->service->models;
+    for (size_t i = 0; i < at->plan.version_count; i++)
+        model_cache_begin_change(cache, at->records[i].name);
+    err_code code = store_erase(at->service->store, &at->plan, at->arena, out, err);
+    for (size_t i = 0; i < at->plan.version_count; i++) {
+        if (at->plan.versions[i].stage)
+            model_cache_drop(cache, (model_ref){at->records[i].name, at->records[i].version});
+        model_cache_end_change(cache);
+    }
+    return code;
+}
+
+static err_code try_erasure(attempt *at, json_t **out, err_info *err)
+{
+    at->team = team_in(at->arena, at->service->config->threads);
+    at->warnings = json_in(at->arena, json_array());
+    at->people.rows = table_new(at->arena, 0);
+    TRY(arena_status(at->arena, err));
+    err_code code = store_dataset_find(at->service->store, at->plan.dataset, at->arena, &at->base, err);
+    if (code != ERR_NOT_FOUND)
+        TRY(code == ERR_OK ? stage_rows(at, err) : code);
+    TRY(stage_versions(at, err));
+    if (!at->plan.base && at->plan.version_count == 0)
+        return err_field(err, "dataset", "There is no dataset '%s', and no model that was trained on one.",
+                         at->plan.dataset);
+
+    erasure_outcome done;
+    TRY(commit(at, &done, err));
+    runner_wake(at->service->runner);
+    log_field fields[] = {{"dataset", at->plan.dataset, 0},
+                          {"rows", NULL, (double)at->people.rows->rows},
+                          {"model_versions", NULL, (double)at->rewritten}};
+    log_event(LOG_LEVEL_INFO, "erased", fields, COUNT_OF(fields));
+    *out = json_pack("{s:s, s:o, s:I, s:I, s:I, s:O}", "dataset", at->plan.dataset, "version",
+                     done.version ? json_integer(done.version) : json_null(), "rows",
+                     (json_int_t)at->people.rows->rows, "model_versions", (json_int_t)at->rewritten,
+                     "deliveries", (json_int_t)done.deliveries, "warnings", at->warnings);
+    return ERR_OK;
+}
+
+static err_code read_fields(const json_t *fields, arena *a, attempt *out, err_info *err)
+{
+    static const char *const known[] = {"dataset", "column", "ids"};
+    TRY(json_check_keys(fields, "field", known, COUNT_OF(known), err));
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (i < 2 ? !json_is_string(json_object_get(fields, known[i]))
+                  : json_array_size(json_object_get(fields, known[i])) == 0)
+            return err_field(err, known[i],
+                             "An erasure needs '%s', as in {\"dataset\": \"orders\", \"column\": "
+                             "\"customer_id\", \"ids\": [\"1042\"]}.",
+                             known[i]);
+    out->plan.dataset = json_string_value(json_object_get(fields, "dataset"));
+    out->people.column = json_string_value(json_object_get(fields, "column"));
+    TRY(app_check_name(out->plan.dataset, "dataset", err));
+
+    const json_t *listed;
+    TRY(params_read_names(json_object_get(fields, "ids"), "ids", a, &listed, err));
+    dictionary *ids = dictionary_new(a, json_array_size(listed));
+    for (size_t i = 0; ids && i < json_array_size(listed); i++) {
+        span id = text_trim(span_of(json_string_value(json_array_get(listed, i))));
+        if (id.size == 0)
+            return err_field(err, "ids", "An empty id would erase every row that has none.");
+        dictionary_add(ids, id);
+    }
+    out->people.ids = ids;
+    return arena_status(a, err);
+}
+
+err_code erasures_apply(app *service, const json_t *fields, arena *a, json_t **out, err_info *err)
+{
+    attempt asked = {.service = service,
+                     .plan = {.edit_delivery = edit_delivery, .edit_problem = edit_problem}};
+    TRY(read_fields(fields, a, &asked, err));
+    pthread_mutex_t *turn = app_dataset_turn(service, asked.plan.dataset);
+    pthread_mutex_lock(turn);
+    err_code code = ERR_CONFLICT;
+    for (int tries = 0; tries < MOST_TRIES && code == ERR_CONFLICT; tries++) {
+        attempt at = asked;
+        at.plan.context = &at;
+        at.arena = arena_new();
+        code = at.arena ? try_erasure(&at, out, err) : err_nomem(err);
+        arena_free(at.arena);
+    }
+    pthread_mutex_unlock(turn);
+    TRY(code);
+    return json_in(a, *out) ? ERR_OK : err_nomem(err);
+}

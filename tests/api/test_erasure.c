@@ -1,0 +1,103 @@
+/* An erasure reaches everything that holds the person, and nothing else. */
+#include "support/service.h"
+
+static const char *order_lines(void)
+{
+    buffer text = {0};
+    buffer_append_string(&text, "order_id,who,email,day,item,amount\n");
+    for (int line = 0; line < 900; line++)
+        buffer_printf(&text, "%d,person-%d-z,mail%d@shop.example,2024-%02d-%02d,item%d,%d\n", line, line % 90,
+                      line % 90, 1 + line % 7, 1 + line % 23, line * 7 % 31, 5 + line * line % 97);
+    return text_of_buffer(&text);
+}
+
+static reply run_job(service *s, const char *fields)
+{
+    return call(s, "POST /v1/jobs?wait=60", quoted(textf("{'dataset':'d',%s}", fields)));
+}
+
+static reply erase(service *s, const char *column_name, const char *id)
+{
+    return call(s, "POST /v1/erasures",
+                quoted(textf("{'dataset':'d','column':'%s','ids':['%s']}", column_name, id)));
+}
+
+static bool backup_holds(service *s, const char *words)
+{
+    const char *count = text_of_command(
+        textf("curl -sS --noproxy '*' %s/v1/backup | grep -ac -e '%s' || true", s->address, words));
+    return count[0] != '0';
+}
+
+static const char segments_job[] = "'model':'shop','algorithm':'segments','params':{'customer':'who','date':'"
+                                   "day','amount':'amount','item':'item'}";
+
+START_TEST(no_version_event_or_backup_holds_an_erased_person)
+{
+    service *s = serve_with(LIST("--webhook-allow", "127.0.0.1/32"));
+    upload(s, "d", order_lines());
+    const char *refusing =
+        textf("{'url':'http://%s/nowhere','events':['anomaly.detected','job.failed']}", s->address);
+    expect(201, call(s, "POST /v1/webhooks", quoted(refusing)));
+    expect(200, run_job(s, segments_job));
+    expect(200, run_job(s, segments_job));
+    expect(200,
+           run_job(s, "'model':'fraud','algorithm':'anomaly','features':['amount','who'],'keep':['email']"));
+    assert_problem(run_job(s, "'model':'bad','algorithm':'kmeans','id':'who'"), 422, "person-0-z");
+    expect(200, call(s, "POST /v1/models/fraud/predict?notify=true&alert_rate=1",
+                     "order_id,amount,who\n90,999,person-0-z\n1,999,person-1-z\n"));
+    const char *similar = call(s, "GET /v1/models/shop/customers/person-5-z/recommendations", NULL).text;
+    ck_assert(backup_holds(s, "person-0-z"));
+
+    assert_has(expect(200, erase(s, "who", "person-0-z")),
+               "{'version':2,'rows':10,'model_versions':3,'deliveries':2,'warnings':[]}");
+    ck_assert(!backup_holds(s, "person-0-z") && !backup_holds(s, "mail0@") && backup_holds(s, "person-1-z"));
+    assert_problem(call(s, "GET /v1/models/shop@1/customers/person-0-z", NULL), 404, "no row");
+    assert_has(get(s, "/v1/models/fraud/rows"), "{'total':890}");
+    assert_has(get(s, "/v1/datasets/d"), "{'rows':890}");
+    ck_assert_str_eq(call(s, "GET /v1/models/shop/customers/person-5-z/recommendations", NULL).text, similar);
+    assert_has(expect(200, erase(s, "who", "person-0-z")), "{'version':2,'rows':0,'model_versions':0}");
+}
+
+START_TEST(another_column_or_a_deleted_dataset_still_leads_to_the_models)
+{
+    service *s = serve();
+    upload(s, "d", order_lines());
+    expect(200, run_job(s, segments_job));
+    expect(200, erase(s, "Email", "mail3@shop.example"));
+    expect(404, call(s, "GET /v1/models/shop/customers/person-3-z", NULL));
+    expect(204, call(s, "DELETE /v1/datasets/d", NULL));
+    assert_has(expect(200, erase(s, "who", "person-4-z")), "{'version':null,'model_versions':1}");
+    assert_has(get(s, "/v1/models/shop/customers"), "{'total':88}");
+}
+
+START_TEST(numbered_rows_are_found_while_their_version_lasts)
+{
+    service *s = serve();
+    upload(s, "d", "town,x\nA,1\nB,2\nA,3\nC,9\nD,8\n");
+    expect(200, run_job(s, "'model':'m','algorithm':'kmeans','features':['x'],'params':{'k':2}"));
+    expect(200, erase(s, "town", "A"));
+    assert_has(get(s, "/v1/models/m/rows"), "{'rows':[{'id':'2'},{'id':'4'},{'id':'5'}]}");
+    assert_contains(erase(s, "town", "B").text, "m@1");
+    assert_problem(erase(s, "twn", "B"), 422, "town");
+    assert_problem(erase(s, "town", " "), 422, "empty");
+}
+
+START_TEST(a_job_that_waits_trains_on_what_is_left)
+{
+    service *s = serve();
+    upload(s, "d", three_groups(30));
+    const char *blocker = start_long_job(s, "m"), *waiting = submit(s, "m", "d", "");
+    expect(200, erase(s, "id", "7"));
+    cancel(s, blocker);
+    assert_has(await_job(s, waiting), "{'status':'succeeded','dataset_version':2}");
+    assert_has(get(s, "/v1/models/m/rows"), "{'total':29}");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, no_version_event_or_backup_holds_an_erased_person);
+    tcase_add_test(tests, another_column_or_a_deleted_dataset_still_leads_to_the_models);
+    tcase_add_test(tests, numbered_rows_are_found_while_their_version_lasts);
+    tcase_add_test(tests, a_job_that_waits_trains_on_what_is_left);
+}
