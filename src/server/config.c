@@ -29,13 +29,19 @@ typedef struct {
 } setting;
 
 static const char *const instruction_sets[] = {"base", "avx2", "avx512", NULL};
+static const char *const roles[] = {"all", "api", "worker", NULL};
 static const char *const log_formats[] = {"text", "json", NULL};
 
 #define FIELD(name) offsetof(config, name)
 
 static const setting settings[] = {
     {"--listen", FIELD(listen), KIND_TEXT, "127.0.0.1:8080", .help = "Address and port to serve on"},
-    {"--db", FIELD(db), KIND_TEXT, "kindred.db", .help = "SQLite file that holds everything"},
+    {"--db", FIELD(db), KIND_TEXT, "kindred.db", .help = "SQLite file, or postgresql:// address"},
+    {"--role", FIELD(role), KIND_TEXT, "all", .choices = roles, .help = "On PostgreSQL: all, api or worker"},
+    {"--lease", FIELD(lease), KIND_SECONDS, "20", .most = MAX_SECONDS,
+     .help = "Silence after which a replica's work goes to others"},
+    {"--max-staleness", FIELD(max_staleness), KIND_SECONDS, "60", .most = MAX_SECONDS,
+     .help = "Time that a replica serves without its database"},
     {"--threads", FIELD(threads), KIND_COUNT, .most = MAX_THREADS,
      .help = "Cores to use (default: all that are available)"},
     {"--memory-limit", FIELD(memory_limit), KIND_SIZE,

@@ -24,6 +24,8 @@ typedef struct {
     size_t disk_reserve; /* 0 to suit the disk. */
     size_t keep_history; /* In seconds. */
     const char *log_format;
+    const char *role;
+    size_t lease, max_staleness; /* In seconds. */
     origin_list cors_origins;
     ip_ranges webhook_allow; /* Where webhooks may go besides public addresses. */
 

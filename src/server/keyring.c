@@ -71,3 +71,13 @@ err_code keyring_check(keyring *ring, const key_digest *digest, key_demand deman
     pthread_rwlock_unlock(&ring->lock);
     return code;
 }
+
+err_code keyring_check_fresh(const keyring *ring, double now, err_info *err)
+{
+    double until = ring->trusted_until;
+    if (until == 0 || now <= until)
+        return ERR_OK;
+    return err_set(
+        err, ERR_UNAVAILABLE,
+        "The database has been away for longer than --max-staleness, so keys and models may be out of date.");
+}

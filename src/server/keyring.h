@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     pthread_rwlock_t lock;
     key_list keys;
+    _Atomic double trusted_until; /* In monotonic_seconds; 0 for ever. Later, it may lack revocations. */
 } keyring;
 
 void keyring_init(keyring *ring);
@@ -56,5 +57,8 @@ typedef struct {
 
 /* ERR_UNAUTHORIZED for a key that is not known, and ERR_FORBIDDEN for one that does not reach that far. */
 MUST_CHECK err_code keyring_check(keyring *ring, const key_digest *digest, key_demand demand, err_info *err);
+
+/* ERR_UNAVAILABLE once what this process holds in memory is too old to trust. */
+MUST_CHECK err_code keyring_check_fresh(const keyring *ring, double now, err_info *err);
 
 #endif

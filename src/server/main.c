@@ -11,6 +11,7 @@
 #include "base/mem.h"
 #include "base/pages.h"
 #include "ml/ml.h"
+#include "server/app/replica.h"
 #include "server/app/runner.h"
 #include "server/app/webhooks/sender.h"
 #include "server/healthcheck.h"
@@ -61,27 +62,47 @@ static void wake_waiters(void *http, const char *job_id)
     http_wake(http, job_id);
 }
 
+static err_code run_until_stopped(server *s, err_info *err)
+{
+    replica *peers = NULL;
+    if (store_location_is_shared(s->service.config->db))
+        TRY(replica_start(&s->service, &peers, err));
+    runner_start(s->service.runner, (app_listener){wake_waiters, s->http});
+    workers_run(s->service.workers, tick, s);
+    replica_stop(peers);
+    return ERR_OK;
+}
+
+/* Large bodies wait beside the database's file or, if it has none here, among the temporary files. */
+static char *path_beside_spools(const char *db)
+{
+    char *path;
+    const char *temporary = getenv("TMPDIR");
+    if (!store_location_is_shared(db))
+        return strdup(db);
+    return asprintf(&path, "%s/body", temporary && *temporary ? temporary : "/var/tmp") >= 0 ? path : NULL;
+}
+
 static err_code listen_until_stopped(server *s, err_info *err)
 {
     const config *settings = s->service.config;
     TRY(sender_start(s->service.sender, err));
-    char *db_path = strdup(settings->db);
-    if (!db_path)
+    char *path = path_beside_spools(settings->db);
+    if (!path)
         return err_nomem(err);
     http_setup setup = {.config = settings,
                         .workers = s->service.workers,
                         .routes = routes,
-                        .route_count = route_count,
-                        .spool_directory = dirname(db_path),
+                        .route_count = s->service.serves ? route_count : WORKER_ROUTES,
+                        .spool_directory = dirname(path),
                         .context = &s->service,
                         .keys = &s->service.keys};
     err_code code = http_start(&setup, &s->http, err);
     if (code == ERR_OK) {
-        runner_start(s->service.runner, (app_listener){wake_waiters, s->http});
-        workers_run(s->service.workers, tick, s);
+        code = run_until_stopped(s, err);
         http_stop(s->http);
     }
-    free(db_path);
+    free(path);
     return code;
 }
 
@@ -99,8 +120,10 @@ static err_code prepare_process(const config *settings, err_info *err)
     mallopt(M_MMAP_THRESHOLD, MIB(4));
     mallopt(M_TRIM_THRESHOLD, MIB(16));
 
+    /* An address may hold a password. */
+    const char *db_name = strstr(settings->db, "://") ? "PostgreSQL" : settings->db;
     log_field fields[] = {{"version", KINDRED_VERSION, 0},
-                          {"db", settings->db, 0},
+                          {"db", db_name, 0},
                           {"threads", NULL, (double)settings->threads},
                           {"simd", instruction_set, 0}};
     log_event(LOG_LEVEL_INFO, "starting", fields, COUNT_OF(fields));
@@ -125,6 +148,33 @@ static err_code serve(const config *settings, err_info *err)
     return code;
 }
 
+static const char *value_after(int argc, char **argv, const char *flag)
+{
+    size_t size = strlen(flag);
+    for (int i = 2; i < argc; i++) {
+        if (strncmp(argv[i], flag, size) == 0 && argv[i][size] == '=')
+            return argv[i] + size + 1;
+        if (strcmp(argv[i], flag) == 0)
+            return argv[i + 1];
+    }
+    return NULL;
+}
+
+static int copy_main(int argc, char **argv)
+{
+    const char *from = value_after(argc, argv, "--from"), *to = value_after(argc, argv, "--to");
+    if (!from || !to) {
+        fputs("kindred: the command is 'kindred copy --from DB --to DB'.\n", stderr);
+        return EXIT_USAGE;
+    }
+    err_info err;
+    arena *a = arena_new();
+    err_code code = a ? store_transfer(from, to, a, &err) : err_nomem(&err);
+    arena_free(a);
+    fprintf(stderr, "kindred: %s\n", code == ERR_OK ? "Everything is copied." : err.detail);
+    return code == ERR_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static bool has_argument(int argc, char **argv, const char *wanted)
 {
     for (int i = 1; i < argc; i++)
@@ -136,7 +186,8 @@ static bool has_argument(int argc, char **argv, const char *wanted)
 int main(int argc, char **argv)
 {
     if (has_argument(argc, argv, "--help") || has_argument(argc, argv, "-h")) {
-        puts("Usage: kindred serve [FLAGS]\n       kindred healthcheck [FLAGS]\n       kindred --version\n");
+        puts("Usage: kindred serve [FLAGS]\n       kindred healthcheck [FLAGS]\n"
+             "       kindred copy --from DB --to DB\n       kindred --version\n");
         config_print_help(stdout);
         return EXIT_SUCCESS;
     }
@@ -146,6 +197,8 @@ int main(int argc, char **argv)
     }
     if (argc >= 2 && strcmp(argv[1], "healthcheck") == 0)
         return healthcheck_main(argc - 2, argv + 2);
+    if (argc >= 2 && strcmp(argv[1], "copy") == 0)
+        return copy_main(argc, argv);
     if (argc < 2 || strcmp(argv[1], "serve") != 0) {
         fputs("kindred: the command is 'kindred serve'. See 'kindred --help'.\n", stderr);
         return EXIT_USAGE;

@@ -17,7 +17,9 @@ static err_code chunk_lost(err_info *err)
 err_code bundle_publish(transaction *tx, int64_t bundle, err_info *err)
 {
     int64_t was_staged;
-    TRY(db_number(tx, "UPDATE bundles SET state = 'published' WHERE id = $1 AND state = 'staged' RETURNING 1",
+    TRY(db_number(tx,
+                  "UPDATE bundles SET state = 'published', sweep_at = NULL WHERE id = $1 AND state = "
+                  "'staged' RETURNING 1",
                   ARGS(db_integer(bundle)), &was_staged, err));
     return was_staged ? ERR_OK : bundle_gone(err);
 }

@@ -40,6 +40,17 @@ err_code db_collect(transaction *tx, const char *sql, const db_value *args, db_l
     return db_each(tx, sql, args, add_item, list, err);
 }
 
+int64_t db_row_integer(db_row *row, int cell)
+{
+    db_value value = db_row_value(row, cell);
+    return value.type == DB_INTEGER ? value.integer : INT64_MIN;
+}
+
+span db_row_bytes(db_row *row, int cell)
+{
+    return db_row_value(row, cell).bytes;
+}
+
 const char *db_row_string(db_row *row, int cell, arena *a)
 {
     span text = db_row_bytes(row, cell);

@@ -10,6 +10,9 @@ typedef struct db db;
 typedef struct transaction transaction;
 typedef struct db_row db_row;
 
+/* Whether it is a PostgreSQL address, and not a file's path. */
+bool db_location_is_shared(const char *location);
+
 /* Creates the database if need be. Refuses one that is not Kindred's or that another process serves. */
 MUST_CHECK err_code db_open(const char *location, db **out, err_info *err);
 void db_close(db *d);
@@ -29,6 +32,7 @@ typedef enum {
     DB_READ,           /* Sees one snapshot, and waits for no writer. */
     DB_WRITE,          /* Survives a power cut, and so do all the writes before it. */
     DB_WRITE_UNSYNCED, /* Survives the death of the process. */
+    DB_WRITE_APART,    /* The same, but need not take its turn with other writes: it locks only its rows. */
 } db_access;
 
 MUST_CHECK err_code db_begin(db *d, db_access access, transaction **out, err_info *err);
@@ -39,7 +43,18 @@ MUST_CHECK err_code db_end(transaction *tx, err_code outcome, err_info *err);
 /* Before a write that makes the database grow: ERR_DISK_FULL if that would touch the disk's reserve. */
 MUST_CHECK err_code db_check_room(transaction *tx, size_t bytes, err_info *err);
 
+/* The database's time, which all replicas agree on. */
+MUST_CHECK err_code db_now(transaction *tx, int64_t *out, err_info *err);
+
+/* Tells the replicas that listen, at the commit. A listener hears NULL when it may have missed something. */
+typedef void db_hearer(void *context, const char *topic);
+MUST_CHECK err_code db_notify(transaction *tx, const char *topic, err_info *err);
+MUST_CHECK err_code db_listen(db *d, int milliseconds, db_hearer *hear, void *context, err_info *err);
+
 /* Statements. */
+
+/* Ends a SELECT that locks its rows and passes over those that are locked. To SQLite it is a comment. */
+#define DB_SKIP_LOCKED " /* skip locked */"
 
 /* An argument. Bytes are borrowed until the call returns. */
 typedef struct {
@@ -73,6 +88,8 @@ MUST_CHECK err_code db_each(transaction *tx, const char *sql, const db_value *ar
                             void *context, err_info *err);
 
 /* Cells, counted from 0. A NULL gives INT64_MIN, or bytes whose data is NULL. */
+int db_row_size(db_row *row);
+db_value db_row_value(db_row *row, int cell);
 int64_t db_row_integer(db_row *row, int cell);
 span db_row_bytes(db_row *row, int cell);
 

@@ -134,6 +134,7 @@ static err_code erase(transaction *tx, const erasure *e, arena *a, erasure_outco
     dataset_record now;
     TRY(replace_rows(tx, e, a, &now, err));
     TRY(restart_jobs(tx, e->dataset, &now, err));
+    TRY(catalog_changed(tx, err));
 
     size_t problems = 0;
     *out = (erasure_outcome){.version = now.version};

@@ -36,6 +36,39 @@ bool bundle_is_held(store *s, int64_t bundle)
     return hold != NULL;
 }
 
+static err_code put_off(transaction *tx, const store *s, span bundles, err_info *err)
+{
+    int64_t now, bundle;
+    TRY(db_now(tx, &now, err));
+    for (size_t at = 0; at < bundles.size; at += sizeof bundle) {
+        memcpy(&bundle, bundles.data + at, sizeof bundle);
+        TRY(db_run(tx,
+                   "UPDATE bundles SET sweep_at = $2 "
+                   "WHERE id = (SELECT id FROM bundles WHERE id = $1 AND sweep_at IS NOT NULL" DB_SKIP_LOCKED
+                   ")",
+                   ARGS(db_integer(bundle), db_integer(now + s->lease)), err));
+    }
+    return ERR_OK;
+}
+
+err_code holds_renew(store *s, err_info *err)
+{
+    buffer bundles = {0};
+    pthread_mutex_lock(&s->holds_lock);
+    for (const bundle_hold *hold = LIST_FIRST(&s->holds); hold; hold = LIST_NEXT(hold, link))
+        buffer_append(&bundles, &(int64_t){hold->bundle}, sizeof(int64_t));
+    pthread_mutex_unlock(&s->holds_lock);
+
+    transaction *tx = NULL;
+    err_code code = buffer_status(&bundles, err);
+    if (code == ERR_OK && bundles.size > 0)
+        code = db_begin(s->db, DB_WRITE_APART, &tx, err);
+    if (code == ERR_OK && tx)
+        code = db_end(tx, put_off(tx, s, buffer_span(&bundles), err), err);
+    buffer_destroy(&bundles);
+    return code;
+}
+
 void holds_detach(store *s)
 {
     pthread_mutex_lock(&s->holds_lock);

@@ -20,6 +20,9 @@ typedef struct bundle_hold {
 
 struct store {
     db *db;
+    bool is_shared;        /* With other replicas. */
+    _Atomic int64_t lease; /* In microseconds. */
+    double next_renewal;   /* The sweeper's, of the holds. */
     ticker *sweeper;
     err_code last_upkeep; /* The sweeper's, which logs a failure only when it is new. */
     pthread_mutex_t holds_lock;
@@ -41,6 +44,15 @@ public_id store_new_public_id(void);
 /* The refusal of an Idempotency-Key that came before with another request. */
 err_code store_key_reused(const char *key, err_info *err);
 
+/* replicas.c */
+
+/* For every change to a model or a key. */
+MUST_CHECK err_code catalog_changed(transaction *tx, err_info *err);
+
+/* transfer.c: every table, ended by NULL. */
+
+extern const char *const store_tables[];
+
 /* migrations.c */
 
 MUST_CHECK err_code migrations_apply(transaction *tx, err_info *err);
@@ -50,6 +62,9 @@ MUST_CHECK err_code migrations_apply(transaction *tx, err_info *err);
 /* Lasts until the arena ends. NULL when out of memory. */
 MUST_CHECK bundle_hold *hold_new(store *s, int64_t bundle, arena *a);
 bool bundle_is_held(store *s, int64_t bundle);
+
+/* Puts off the sweeping of the held bundles, which other replicas know nothing of. */
+MUST_CHECK err_code holds_renew(store *s, err_info *err);
 
 /* Cuts the holds loose from a store that is closing, so that their arenas may end after it. */
 void holds_detach(store *s);

@@ -1,10 +1,11 @@
 /* The job queue. */
 #include "base/instant.h"
 #include "store/internal.h"
+#include "store/replicas.h"
 
 #define JOB_COLUMNS                                                                                    \
     "id, status, model, dataset, algorithm, spec, promote, dataset_bundle, dataset_version, attempt, " \
-    "model_version, error, created_at, started_at, finished_at, attempt - 1 - excused"
+    "model_version, error, created_at, started_at, finished_at, attempt - 1 - excused, progress, stage"
 #define SELECT_JOB_BY_ID "SELECT " JOB_COLUMNS " FROM jobs WHERE id = $1"
 
 /* Fences off the writes of an attempt that has lost its job. $1 is the id and $2 the attempt. */
@@ -47,6 +48,8 @@ static void read_job(db_row *row, arena *a, void *item)
         .started_at = db_row_integer(row, 13),
         .finished_at = db_row_integer(row, 14),
         .crashes = db_row_integer(row, 15),
+        .progress = (double)db_row_integer(row, 16) / 1000,
+        .stage = db_row_string(row, 17, a),
     };
 }
 
@@ -132,6 +135,7 @@ static err_code submit(transaction *tx, const job_request *request, arena *a, jo
     TRY(db_check_room(tx, 0, err));
     TRY(dataset_check_kept(tx, request->dataset, err));
     TRY(check_queue_has_room(tx, request->max_queued, err));
+    TRY(db_notify(tx, "", err));
     return insert_job(tx, request, a, out, err);
 }
 
@@ -167,18 +171,67 @@ err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err
     return ERR_OK;
 }
 
+/* Only a model's earliest unfinished job can be taken, so no two replicas can start two of one model. */
+static err_code claim(transaction *tx, const store *s, arena *a, job_record *out, err_info *err)
+{
+    int64_t now;
+    TRY(db_now(tx, &now, err));
+    return one_job(
+        tx,
+        "UPDATE jobs SET status = 'running', attempt = attempt + 1, started_at = $1, lease_until = $2, "
+        "progress = 0, stage = NULL WHERE ordinal = (SELECT ordinal FROM jobs j WHERE status = 'queued' "
+        "AND NOT EXISTS (SELECT 1 FROM jobs WHERE model = j.model AND ordinal < j.ordinal "
+        "AND " JOB_IS_UNFINISHED ") "
+        "ORDER BY ordinal LIMIT 1" DB_SKIP_LOCKED ") RETURNING " JOB_COLUMNS,
+        ARGS(db_integer(instant_now()), db_integer(now + s->lease)), a, out, err);
+}
+
 /* Unsynced: the attempt is counted to catch a job that kills the process, and a power cut is not its fault.
  */
 err_code store_job_claim(store *s, arena *a, job_record *out, err_info *err)
 {
-    const char *sql = "UPDATE jobs SET status = 'running', attempt = attempt + 1, started_at = $1 "
-                      "WHERE ordinal = (SELECT ordinal FROM jobs WHERE status = 'queued' "
-                      "AND model NOT IN (SELECT model FROM jobs WHERE status = 'running') "
-                      "ORDER BY ordinal LIMIT 1) RETURNING " JOB_COLUMNS;
     transaction *tx;
-    TRY(db_begin(s->db, DB_WRITE_UNSYNCED, &tx, err));
-    TRY(db_end(tx, one_job(tx, sql, ARGS(db_integer(instant_now())), a, out, err), err));
+    TRY(db_begin(s->db, DB_WRITE_APART, &tx, err));
+    TRY(db_end(tx, claim(tx, s, a, out, err), err));
     return out->id ? ERR_OK : err_set(err, ERR_NOT_FOUND, "No job is ready to start.");
+}
+
+static err_code renew(transaction *tx, const store *s, const job_record *job, err_info *err)
+{
+    int64_t now, held;
+    TRY(db_now(tx, &now, err));
+    TRY(db_number(tx,
+                  "UPDATE jobs SET lease_until = $3, progress = $4, stage = $5 WHERE " HELD_BY_ATTEMPT
+                  " RETURNING 1",
+                  ARGS(db_text(job->id), db_integer(job->attempt), db_integer(now + s->lease),
+                       db_integer(llround(job->progress * 1000)), db_text(job->stage)),
+                  &held, err));
+    return held ? ERR_OK : err_set(err, ERR_CANCELED, "The job was canceled.");
+}
+
+err_code store_job_renew(store *s, const job_record *job, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE_APART, &tx, err));
+    return db_end(tx, renew(tx, s, job, err), err);
+}
+
+static err_code requeue_abandoned(transaction *tx, err_info *err)
+{
+    int64_t now;
+    TRY(db_now(tx, &now, err));
+    return db_run(tx,
+                  "UPDATE jobs SET status = 'queued', started_at = NULL WHERE ordinal IN "
+                  "(SELECT ordinal FROM jobs WHERE status = 'running' AND lease_until < $1" DB_SKIP_LOCKED
+                  ")",
+                  ARGS(db_integer(now)), err);
+}
+
+err_code store_jobs_recover(store *s, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE_APART, &tx, err));
+    return db_end(tx, requeue_abandoned(tx, err), err);
 }
 
 err_code jobs_requeue_running(transaction *tx, err_info *err)
@@ -208,6 +261,7 @@ static err_code fail(transaction *tx, const job_record *job, const char *problem
         err));
     if (held)
         TRY(outbox_announce(tx, events, (store_change){.job = job}, err));
+    TRY(db_notify(tx, job->id, err));
     return datasets_drop_unused(tx, err);
 }
 
@@ -232,6 +286,7 @@ err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bo
         return err_set(err, ERR_CANCELED, "The job was canceled.");
     TRY(db_number(tx, "SELECT promote FROM jobs WHERE id = $1 AND overruled = 0", args, &promotes, err));
     *goes_live = promotes != 0;
+    TRY(db_notify(tx, job->id, err));
     return datasets_drop_unused(tx, err);
 }
 
@@ -256,6 +311,7 @@ static err_code cancel(transaction *tx, const char *id, err_info *err)
     if (status != JOB_CANCELED)
         return err_set(err, ERR_CONFLICT, "The job has already %s, so it cannot be canceled.",
                        job_status_name(status));
+    TRY(db_notify(tx, id, err));
     return datasets_drop_unused(tx, err);
 }
 

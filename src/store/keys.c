@@ -3,6 +3,14 @@
 #include "base/instant.h"
 #include "store/internal.h"
 
+static err_code change_keys(store *s, const char *sql, const db_value *args, int64_t *changed, err_info *err)
+{
+    transaction *tx;
+    TRY(db_begin(s->db, DB_WRITE, &tx, err));
+    err_code code = db_number(tx, sql, args, changed, err);
+    return db_end(tx, code == ERR_OK ? catalog_changed(tx, err) : code, err);
+}
+
 err_code store_key_add(store *s, key_record *key, arena *a, err_info *err)
 {
     public_id id = store_new_public_id();
@@ -13,18 +21,14 @@ err_code store_key_add(store *s, key_record *key, arena *a, err_info *err)
         "INSERT INTO api_keys (id, name, scope, digest, models, created_at) VALUES ($1, $2, $3, $4, $5, $6)";
     const db_value *args = ARGS(db_text(key->id), db_text(key->name), db_text(key->scope),
                                 db_text(key->digest), db_text(key->models), db_integer(key->created_at));
-    transaction *tx;
-    TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, db_run(tx, sql, args, err), err);
+    return change_keys(s, sql, args, &(int64_t){0}, err);
 }
 
 err_code store_key_delete(store *s, const char *id, err_info *err)
 {
     const char *sql = "DELETE FROM api_keys WHERE id = $1 RETURNING 1";
     int64_t existed;
-    transaction *tx;
-    TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    TRY(db_end(tx, db_number(tx, sql, ARGS(db_text(id)), &existed, err), err));
+    TRY(change_keys(s, sql, ARGS(db_text(id)), &existed, err));
 
     /* It is not quoted, in case it is the key itself. */
     return existed ? ERR_OK : err_set(err, ERR_NOT_FOUND, "No key has that id. GET /v1/keys lists them.");

@@ -35,6 +35,7 @@ static err_code rename_group(transaction *tx, int64_t bundle, int64_t renames, g
     *done = is_current != 0;
     if (!*done)
         return ERR_OK;
+    TRY(catalog_changed(tx, err));
     return db_run(tx,
                   "INSERT INTO group_names (model, number, name) "
                   "VALUES ((SELECT model FROM model_versions WHERE bundle = $1), $2, $3) "

@@ -139,6 +139,7 @@ static err_code publish(transaction *tx, const job_record *job, int64_t bundle, 
         TRY(make_live(tx, job->model, version, &change.replaced, err));
     TRY(outbox_announce(tx, events, change, err));
     TRY(prune(tx, job, err));
+    TRY(catalog_changed(tx, err));
     return select_version(tx, job->model, version, a, out, err);
 }
 
@@ -196,6 +197,7 @@ static err_code promote(transaction *tx, const char *name, int64_t version, cons
 {
     TRY(check_version(tx, name, version, err));
     TRY(jobs_overrule(tx, name, err));
+    TRY(catalog_changed(tx, err));
     store_change change = {.version = version};
     TRY(make_live(tx, name, version, &change.replaced, err));
     return outbox_announce(tx, events, change, err);
@@ -221,6 +223,7 @@ static err_code drop_versions(transaction *tx, const char *name, int64_t first, 
         "(SELECT bundle FROM model_versions WHERE model = $1 AND version BETWEEN $2 AND $3) RETURNING 1",
         args, &dropped, err));
     *any = dropped != 0;
+    TRY(catalog_changed(tx, err));
     TRY(db_run(tx, "DELETE FROM model_versions WHERE model = $1 AND version BETWEEN $2 AND $3", args, err));
     return db_run(
         tx,

@@ -217,7 +217,7 @@ static err_code claim_due(transaction *tx, const outbox_claim *claim, db_list *c
             tx,
             "SELECT d.id, webhook, url, secret, body, attempts + 1, d.created_at FROM deliveries d "
             "JOIN webhooks w ON w.id = webhook JOIN delivery_bodies ON delivery = ordinal "
-            "WHERE webhook = $1 AND due_at <= $2 ORDER BY due_at, ordinal LIMIT $3",
+            "WHERE webhook = $1 AND due_at <= $2 ORDER BY due_at, ordinal LIMIT $3" DB_SKIP_LOCKED,
             ARGS(db_text(backlogs[i].id), db_integer(claim->now), db_integer((int64_t)room)), claimed, err));
     }
     const delivery *deliveries = claimed->items;
@@ -232,7 +232,7 @@ err_code store_outbox_claim(store *s, const outbox_claim *claim, arena *a, deliv
 {
     db_list claimed = {.arena = a, .item_size = sizeof(delivery), .read = read_delivery};
     transaction *tx;
-    TRY(db_begin(s->db, DB_WRITE_UNSYNCED, &tx, err));
+    TRY(db_begin(s->db, DB_WRITE_APART, &tx, err));
     TRY(db_end(tx, claim_due(tx, claim, &claimed, err), err));
     *out = claimed.items;
     *count = claimed.count;

@@ -43,10 +43,8 @@ err_code store_stage_new(store *s, arena *a, store_stage **out, err_info *err)
     return ERR_OK;
 }
 
-static err_code insert_chunks(transaction *tx, const store_stage *stage, err_info *err)
+static err_code insert_chunks(transaction *tx, const store_stage *stage, int64_t first_id, err_info *err)
 {
-    int64_t first_id;
-    TRY(store_new_ids(tx, stage->pending_count, &first_id, err));
     size_t begin = 0;
     for (size_t i = 0; i < stage->pending_count; i++) {
         const pending_chunk *chunk = &stage->pending[i];
@@ -65,30 +63,33 @@ static err_code insert_chunks(transaction *tx, const store_stage *stage, err_inf
     return ERR_OK;
 }
 
-static err_code insert_batch(transaction *tx, store_stage *stage, err_info *err)
+/* `first_id` is followed by one for each chunk. */
+static err_code insert_batch(transaction *tx, store_stage *stage, int64_t first_id, err_info *err)
 {
     TRY(db_check_room(tx, stage->batch.size, err));
+    const char *sql = "UPDATE bundles SET chunk_count = $2 WHERE id = $1 AND state = 'staged' RETURNING 1";
     if (stage->hold->bundle == 0) {
-        int64_t bundle;
-        TRY(store_new_ids(tx, 1, &bundle, err));
-        stage->hold->bundle = bundle; /* Before the commit, or the sweeper might find it with no holder. */
+        stage->hold->bundle = first_id; /* Before the commit, or the sweeper might find it with no holder. */
+        sql = "INSERT INTO bundles (id, state, chunk_count) VALUES ($1, 'staged', $2) RETURNING 1";
     }
-    TRY(db_run(
-        tx,
-        "INSERT INTO bundles (id, state, chunk_count) VALUES ($1, 'staged', $2) "
-        "ON CONFLICT (id) DO UPDATE SET chunk_count = $2",
-        ARGS(db_integer(stage->hold->bundle), db_integer((int64_t)(stage->written + stage->pending_count))),
-        err));
-    return insert_chunks(tx, stage, err);
+    int64_t is_kept, count = (int64_t)(stage->written + stage->pending_count);
+    TRY(db_number(tx, sql, ARGS(db_integer(stage->hold->bundle), db_integer(count)), &is_kept, err));
+    if (!is_kept)
+        return err_set(err, ERR_UNAVAILABLE,
+                       "This replica was away for so long that its work was given up. Try again.");
+    return insert_chunks(tx, stage, first_id + 1, err);
 }
 
-/* A failure leaves the stage as it was. */
+/* A failure leaves the stage as it was. The ids have a commit of their own, so that replicas write side by
+ * side. */
 static err_code write_batch(store_stage *stage, err_info *err)
 {
-    int64_t bundle = stage->hold->bundle;
+    int64_t bundle = stage->hold->bundle, first_id;
     transaction *tx;
-    TRY(db_begin(stage->store->db, DB_WRITE_UNSYNCED, &tx, err));
-    err_code code = db_end(tx, insert_batch(tx, stage, err), err);
+    TRY(db_begin(stage->store->db, DB_WRITE_APART, &tx, err));
+    TRY(db_end(tx, store_new_ids(tx, 1 + stage->pending_count, &first_id, err), err));
+    TRY(db_begin(stage->store->db, DB_WRITE_APART, &tx, err));
+    err_code code = db_end(tx, insert_batch(tx, stage, first_id, err), err);
     if (code != ERR_OK) {
         stage->hold->bundle = bundle;
         return code;

@@ -1,12 +1,27 @@
 /* Opens and closes the store. */
 #include <sodium.h>
 
+#include "base/instant.h"
 #include "base/mem.h"
 #include "store/internal.h"
 
-static err_code recover(transaction *tx, err_info *err)
+#define USUAL_LEASE (20 * MICROS_PER_SECOND)
+
+bool store_location_is_shared(const char *location)
+{
+    return db_location_is_shared(location);
+}
+
+void store_set_lease(store *s, double seconds)
+{
+    s->lease = (int64_t)(seconds * MICROS_PER_SECOND);
+}
+
+static err_code recover(const store *s, transaction *tx, err_info *err)
 {
     TRY(migrations_apply(tx, err));
+    if (s->is_shared) /* What is under way belongs to others, until their leases run out. */
+        return ERR_OK;
     TRY(outbox_end_leases(tx, err));
     return jobs_requeue_running(tx, err);
 }
@@ -18,7 +33,7 @@ static err_code start(store *s, const char *location, err_info *err)
     transaction *tx;
     TRY(db_open(location, &s->db, err));
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    TRY(db_end(tx, recover(tx, err), err));
+    TRY(db_end(tx, recover(s, tx, err), err));
     return sweeper_start(s, err);
 }
 
@@ -27,7 +42,9 @@ err_code store_open(const char *location, store **out, err_info *err)
     store *s = mem_array(1, sizeof *s);
     if (!s)
         return err_nomem(err);
-    *s = (store){.holds_lock = PTHREAD_MUTEX_INITIALIZER};
+    *s = (store){.is_shared = db_location_is_shared(location),
+                 .lease = USUAL_LEASE,
+                 .holds_lock = PTHREAD_MUTEX_INITIALIZER};
     err_code code = start(s, location, err);
     if (code == ERR_OK)
         *out = s;

@@ -15,6 +15,15 @@ typedef struct store store;
  * Refuses a file from a newer release, and one that another process serves. */
 MUST_CHECK err_code store_open(const char *location, store **out, err_info *err);
 
+/* Whether it is a database that replicas share: see replicas.h. */
+bool store_location_is_shared(const char *location);
+
+/* How long a replica may be silent before its jobs and its half-written data count as abandoned. */
+void store_set_lease(store *s, double seconds);
+
+/* Copies everything into a database that has never been used. Both stay open until the arena ends. */
+MUST_CHECK err_code store_transfer(const char *from, const char *to, arena *a, err_info *err);
+
 /* No other call may be under way. Leaves the database as one file. */
 void store_close(store *s);
 
@@ -134,6 +143,8 @@ typedef struct {
     int64_t attempt;   /* How many times it has been claimed. A write from an earlier attempt is refused. */
     int64_t crashes;   /* How many of the earlier attempts its process did not survive. */
     int64_t version;   /* The model's, once it has succeeded; else 0. */
+    double progress;   /* With the stage, as of its last renewal. */
+    const char *stage; /* Or NULL. */
     const char *error; /* A problem as JSON, once it has failed; else NULL. */
     int64_t created_at, started_at, finished_at; /* MISSING_INTEGER until then. */
 } job_record;
@@ -177,8 +188,8 @@ MUST_CHECK err_code store_job_get(store *s, const char *id, arena *a, job_record
 MUST_CHECK err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err_info *err);
 
 /* Starts the oldest queued job whose model has none running, and counts the attempt; ERR_NOT_FOUND if
- * there is none. store_open queues again the jobs that it finds running. Alone of these calls it does not
- * wait for the disk: a power cut may forget the attempt, but a crash cannot. */
+ * there is none. Unless the database is shared, store_open queues again the jobs that it finds running. Alone
+ * of these calls it does not wait for the disk: a power cut may forget the attempt, but a crash cannot. */
 MUST_CHECK err_code store_job_claim(store *s, arena *a, job_record *out, err_info *err);
 
 /* Puts a claimed job back without counting the attempt, because the server is stopping. */

@@ -1,13 +1,16 @@
 /* A thread that deletes the chunks of dropped and abandoned bundles and lets the database tidy itself,
  * in steps so short that other writers hardly wait. What fails is tried again in the next round. */
+#include "base/instant.h"
 #include "base/log.h"
 #include "store/internal.h"
 
-enum { ROUND_PAUSE_MS = 250, STEP_PAUSE_MS = 1, CHUNKS_PER_STEP = 32 };
+enum { ROUND_PAUSE_MS = 250, STEP_PAUSE_MS = 1, CHUNKS_PER_STEP = 32, RENEWALS_PER_LEASE = 8 };
 
 typedef struct {
     store *store;
-    int64_t bundle; /* 0 if there is none. */
+    int64_t bundle;     /* 0 if there is none. */
+    bool has_unnoticed; /* A shared database has a bundle that has not been given its time yet. */
+    int64_t now;
 } garbage_search;
 
 static err_code consider_bundle(void *context, db_row *row, err_info *err)
@@ -15,17 +18,35 @@ static err_code consider_bundle(void *context, db_row *row, err_info *err)
     (void)err;
     garbage_search *search = context;
     int64_t bundle = db_row_integer(row, 0);
-    if (search->bundle == 0 && !bundle_is_held(search->store, bundle))
+    int64_t sweep_at = search->store->is_shared ? db_row_integer(row, 1) : 0;
+    search->has_unnoticed |= sweep_at == INT64_MIN;
+    if (sweep_at != INT64_MIN && sweep_at <= search->now && search->bundle == 0 &&
+        !bundle_is_held(search->store, bundle))
         search->bundle = bundle;
     return ERR_OK;
 }
 
+static err_code consider_bundles(transaction *tx, garbage_search *search, err_info *err)
+{
+    TRY(db_now(tx, &search->now, err));
+    return db_each(tx, "SELECT id, sweep_at FROM bundles WHERE state <> 'published'", NULL, consider_bundle,
+                   search, err);
+}
+
+/* Another replica may be writing or reading a bundle, so it gets a lease's time to say so. */
 static err_code find_garbage(garbage_search *search, err_info *err)
 {
-    const char *sql = "SELECT id FROM bundles WHERE state <> 'published'";
+    store *s = search->store;
     transaction *tx;
-    TRY(db_begin(search->store->db, DB_READ, &tx, err));
-    return db_end(tx, db_each(tx, sql, NULL, consider_bundle, search, err), err);
+    TRY(db_begin(s->db, DB_READ, &tx, err));
+    TRY(db_end(tx, consider_bundles(tx, search, err), err));
+    if (!search->has_unnoticed)
+        return ERR_OK;
+    const char *sql =
+        "UPDATE bundles SET sweep_at = $1 WHERE id IN "
+        "(SELECT id FROM bundles WHERE state <> 'published' AND sweep_at IS NULL" DB_SKIP_LOCKED ")";
+    TRY(db_begin(s->db, DB_WRITE_APART, &tx, err));
+    return db_end(tx, db_run(tx, sql, ARGS(db_integer(search->now + s->lease)), err), err);
 }
 
 /* Takes a chunk off the bundle's list, and deletes it unless another bundle shares it. */
@@ -74,6 +95,10 @@ static err_code sweep_step(store *s, bool *more, err_info *err)
 
 static err_code upkeep_step(store *s, bool *more, err_info *err)
 {
+    if (s->is_shared && monotonic_seconds() >= s->next_renewal) {
+        TRY(holds_renew(s, err));
+        s->next_renewal = monotonic_seconds() + (double)s->lease / MICROS_PER_SECOND / RENEWALS_PER_LEASE;
+    }
     TRY(sweep_step(s, more, err));
     return *more ? ERR_OK : db_tidy(s->db, more, err);
 }

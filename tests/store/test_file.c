@@ -69,7 +69,7 @@ START_TEST(a_path_that_is_no_database_is_refused)
 
     const char *nowhere = arena_printf(test_arena, "%s/absent/kindred.db", test_directory());
     assert_fails(store_open(nowhere, &s, &test_error), ERR_INVALID, "No such file");
-    assert_fails(store_open("postgresql:///kindred", &s, &test_error), ERR_INVALID, "not an address");
+    assert_fails(store_open("mysql:///kindred", &s, &test_error), ERR_INVALID, "postgresql://");
 }
 END_TEST
 

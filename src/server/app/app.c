@@ -16,11 +16,17 @@ enum { MOST_NAMES = 1000 };
 static err_code start_parts(app *service, err_info *err)
 {
     const config *settings = service->config;
+    service->serves = strcmp(settings->role, "worker") != 0;
+    service->trains = strcmp(settings->role, "api") != 0;
+    if (service->serves != service->trains && !store_location_is_shared(settings->db))
+        return err_field(err, "--role", "--role %s needs other replicas, and so --db postgresql://...",
+                         settings->role);
     service->models = model_cache_new(settings->memory_limit / 2);
     if (!service->models)
         return err_nomem(err);
     mem_set_reclaimer(model_cache_reclaim, service->models);
     TRY(store_open(settings->db, &service->store, err));
+    store_set_lease(service->store, (double)settings->lease);
     service->metrics = metrics_new();
     service->runner = runner_new(service);
     service->sender = sender_new(service->store, &settings->webhook_allow);

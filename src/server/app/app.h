@@ -15,6 +15,7 @@ enum { APPEND_TURNS = 64, LONGEST_NAME = 64 };
 typedef struct caretaker caretaker;
 typedef struct metrics metrics;
 typedef struct model_cache model_cache;
+typedef struct replica replica;
 typedef struct runner runner;
 typedef struct sender sender;
 
@@ -33,6 +34,7 @@ typedef struct {
     sender *sender;
     caretaker *caretaker;
     metrics *metrics;
+    bool serves, trains; /* By its role. */
     atomic_bool is_warm;
 
     keyring keys;

@@ -72,7 +72,8 @@ static int oldest_first(const void *left, const void *right)
 
 static err_code begin(caretaker *c, err_info *err)
 {
-    TRY(store_model_list(c->service->store, NULL, c->arena, &c->cold, &c->cold_count, err));
+    if (c->service->serves)
+        TRY(store_model_list(c->service->store, NULL, c->arena, &c->cold, &c->cold_count, err));
     if (c->cold_count > 0)
         qsort(c->cold, c->cold_count, sizeof *c->cold, oldest_first);
     c->service->is_warm = c->cold_count == 0;

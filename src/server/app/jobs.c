@@ -173,8 +173,12 @@ static void describe_job(app *service, const job_record *job, table *t)
 {
     const char *stage = NULL;
     double progress = job->status == JOB_SUCCEEDED;
-    if (job->status == JOB_RUNNING)
-        progress = runner_progress(service->runner, job->id, &stage);
+    if (job->status == JOB_RUNNING) {
+        job_record latest = *job;
+        runner_update_progress(service->runner, &latest);
+        progress = latest.progress;
+        stage = latest.stage ? latest.stage : "starting";
+    }
     table_value row[COUNT_OF(job_columns)] = {
         {.text = job->id},
         {.text = job_status_name(job->status)},

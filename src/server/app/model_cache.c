@@ -1,6 +1,7 @@
 #include "server/app/model_cache.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/instant.h"
@@ -87,18 +88,28 @@ static served_model *hold(model_cache *cache, entry *e)
     return e->served;
 }
 
-served_model *model_cache_find(model_cache *cache, model_ref ref)
+static served_model *find_ref(model_cache *cache, model_ref ref, bool must_be_confirmed)
 {
     entry **bucket = bucket_of(cache, ref.name);
     served_model *found = NULL;
     pthread_mutex_lock(&cache->lock);
     for (entry *e = *bucket; e && !found; e = e->next) {
         bool meant = ref.version == 0 ? e->live : e->served->version == ref.version;
-        if (e->confirmed && meant && strcmp(e->served->name, ref.name) == 0)
+        if ((e->confirmed || !must_be_confirmed) && meant && strcmp(e->served->name, ref.name) == 0)
             found = hold(cache, e);
     }
     pthread_mutex_unlock(&cache->lock);
     return found;
+}
+
+served_model *model_cache_find(model_cache *cache, model_ref ref)
+{
+    return find_ref(cache, ref, true);
+}
+
+served_model *model_cache_recall(model_cache *cache, model_ref ref)
+{
+    return find_ref(cache, ref, false);
 }
 
 uint64_t model_cache_epoch(model_cache *cache)
@@ -205,6 +216,8 @@ static void confirm(model_cache *cache, const model_record *record, uint64_t epo
     pthread_mutex_lock(&cache->lock);
     entry *e = find_bundle(cache, record->name, record->bundle, record->renames);
     if (e && cache->epoch == epoch && cache->open_changes == 0) {
+        for (entry *other = *bucket_of(cache, record->name); record->live && other; other = other->next)
+            other->live &= strcmp(other->served->name, record->name) != 0;
         e->confirmed = true;
         e->live = record->live;
     }
@@ -289,4 +302,39 @@ cache_usage model_cache_usage(model_cache *cache)
     cache_usage usage = {cache->bytes, cache->loads, cache->evictions};
     pthread_mutex_unlock(&cache->lock);
     return usage;
+}
+
+void model_cache_expect_changes(model_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->epoch++;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static int by_bundle(const void *bundle, const void *record)
+{
+    int64_t a = *(const int64_t *)bundle, b = ((const model_record *)record)->bundle;
+    return (a > b) - (a < b);
+}
+
+void model_cache_reconcile(model_cache *cache, const model_record *records, size_t count)
+{
+    entry *removed = NULL;
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = 0; i < BUCKETS; i++) {
+        for (entry **link = &cache->buckets[i]; *link;) {
+            entry *e = *link;
+            const model_record *now =
+                count > 0 ? bsearch(&e->served->bundle, records, count, sizeof *records, by_bundle) : NULL;
+            if (!now || now->renames != e->served->renames) {
+                unlink_entry(cache, link, &removed);
+                continue;
+            }
+            e->confirmed &= e->live == now->live;
+            e->live = now->live;
+            link = &e->next;
+        }
+    }
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(removed);
 }

@@ -35,6 +35,9 @@ void model_cache_free(model_cache *cache);
 /* The model, if the cache knows which one `ref` means; the caller must release it. Never waits for long. */
 served_model *model_cache_find(model_cache *cache, model_ref ref);
 
+/* The same, but by what the cache last knew: for when the store cannot be asked. */
+served_model *model_cache_recall(model_cache *cache, model_ref ref);
+
 /* Marks a moment. Take it before asking the store what a name means. */
 uint64_t model_cache_epoch(model_cache *cache);
 
@@ -51,6 +54,12 @@ void model_cache_add(model_cache *cache, served_model *served);
  * answer is older than a commit that someone has seen. */
 void model_cache_begin_change(model_cache *cache, const char *name);
 void model_cache_end_change(model_cache *cache);
+
+/* For other replicas' changes: call the first, then read every version's record, sorted by bundle, for the
+ * second. It drops the versions that are gone or renamed, and has those looked up again whose being live has
+ * changed. */
+void model_cache_expect_changes(model_cache *cache);
+void model_cache_reconcile(model_cache *cache, const model_record *records, size_t count);
 
 /* Frees the memory of one version or, with version 0, of all. */
 void model_cache_drop(model_cache *cache, model_ref ref);

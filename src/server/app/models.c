@@ -115,6 +115,9 @@ err_code models_open(app *service, model_ref ref, arena *a, const served_model *
         uint64_t epoch = model_cache_epoch(service->models);
         err_code code = open_by_ref(service, ref, epoch, a, &served, err);
 
+        if (code == ERR_UNAVAILABLE && (served = model_cache_recall(service->models, ref)))
+            break;
+
         /* The version may have been deleted between finding it and reading it, so look again. */
         bool vanished = code == ERR_CORRUPT || code == ERR_CONFLICT || code == ERR_NOT_FOUND;
         if (code != ERR_OK && (!vanished || epoch == model_cache_epoch(service->models)))
@@ -220,6 +223,15 @@ static err_code commit_publication(app *service, void *context, const announcer 
     return ERR_OK;
 }
 
+/* So that the next call needs no database. If this fails, that call asks again. */
+static void confirm_live(app *service, const char *name, arena *a)
+{
+    const served_model *live;
+    err_info err;
+    if (models_open(service, (model_ref){name, 0}, a, &live, &err) != ERR_OK)
+        log_event(LOG_LEVEL_WARNING, "model_not_opened", &(log_field){"model", name, 0}, 1);
+}
+
 err_code models_publish(app *service, const job_record *job, const ml_artifact *artifact, arena *fit_arena,
                         team *t, arena *a, model_record *out, err_info *err)
 {
@@ -233,9 +245,14 @@ err_code models_publish(app *service, const job_record *job, const ml_artifact *
     err_code code =
         commit_with_events(service, (version_change){p.served, job->promote, commit_publication, &p}, t, err);
     served_model_release(p.served);
-    if (code == ERR_OK && out->live)
+    TRY(code);
+    if (!service->serves)
+        model_cache_drop(service->models, (model_ref){job->model, 0});
+    if (service->serves && out->live) {
         model_cache_drop_others(service->models, (model_ref){job->model, out->version});
-    return code;
+        confirm_live(service, job->model, a);
+    }
+    return ERR_OK;
 }
 
 static void log_change(const char *event, model_ref ref)
@@ -257,6 +274,7 @@ err_code models_promote(app *service, model_ref ref, arena *a, err_info *err)
     TRY(models_open(service, ref, a, &served, err));
 
     TRY(commit_with_events(service, (version_change){served, true, commit_promotion, &ref}, NULL, err));
+    confirm_live(service, ref.name, a);
     log_change("model_promoted", ref);
     return ERR_OK;
 }

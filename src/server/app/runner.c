@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "server/app/training.h"
+#include "store/replicas.h"
 
 #define RETRY_SECONDS 1.0
 
@@ -51,7 +52,7 @@ void runner_free(runner *r)
     mem_free(r);
 }
 
-static void tell_listener(runner *r, const char *id)
+void runner_announce(runner *r, const char *id)
 {
     pthread_mutex_lock(&r->lock);
     app_listener listener = r->listener;
@@ -96,7 +97,7 @@ static err_code run_next(runner *r, err_info *err)
     if (code == ERR_OK) {
         training_run(r->service, &current.job, current.team, a);
         unlist(r, &current);
-        tell_listener(r, current.job.id);
+        runner_announce(r, current.job.id);
     }
     arena_free(a);
     return code;
@@ -147,7 +148,7 @@ void runner_start(runner *r, app_listener listener)
 {
     pthread_mutex_lock(&r->lock);
     r->listener = listener;
-    r->accepting = true;
+    r->accepting = r->service->trains;
     pthread_mutex_unlock(&r->lock);
     for (size_t i = 0; i < r->service->config->max_running_jobs; i++)
         runner_wake(r);
@@ -172,7 +173,7 @@ static void interrupt(runner *r, const char *id, const char *model)
             team_cancel(each->team);
     pthread_mutex_unlock(&r->lock);
     pthread_mutex_unlock(&r->claim_lock);
-    tell_listener(r, id);
+    runner_announce(r, id);
 }
 
 void runner_interrupt_job(runner *r, const char *id)
@@ -185,18 +186,55 @@ void runner_interrupt_model(runner *r, const char *model)
     interrupt(r, NULL, model);
 }
 
-double runner_progress(runner *r, const char *id, const char **stage)
+static bool is_same_attempt(const job_record *a, const job_record *b)
 {
-    double progress = 0;
-    *stage = NULL;
+    return strcmp(a->id, b->id) == 0 && a->attempt == b->attempt;
+}
+
+void runner_update_progress(runner *r, job_record *job)
+{
     pthread_mutex_lock(&r->lock);
     for (const run *each = r->runs; each; each = each->next)
-        if (strcmp(each->job.id, id) == 0)
-            progress = team_progress(each->team, stage);
+        if (is_same_attempt(&each->job, job))
+            job->progress = team_progress(each->team, &job->stage);
     pthread_mutex_unlock(&r->lock);
-    if (!*stage)
-        *stage = "starting";
-    return progress;
+}
+
+/* Copies, since a run may end at any moment. */
+static job_record *list_runs(runner *r, arena *a, size_t *count)
+{
+    job_record *jobs = arena_array(a, r->service->config->max_running_jobs, sizeof *jobs);
+    *count = 0;
+    pthread_mutex_lock(&r->lock);
+    for (const run *each = r->runs; jobs && each; each = each->next)
+        jobs[(*count)++] =
+            (job_record){.id = arena_string(a, span_of(each->job.id)), .attempt = each->job.attempt};
+    pthread_mutex_unlock(&r->lock);
+    return arena_failed(a) ? NULL : jobs;
+}
+
+static err_code renew_run(runner *r, job_record *job, err_info *err)
+{
+    runner_update_progress(r, job);
+    err_code code = store_job_renew(r->service->store, job, err);
+    pthread_mutex_lock(&r->lock);
+    for (const run *each = r->runs; code == ERR_CANCELED && each; each = each->next)
+        if (is_same_attempt(&each->job, job))
+            team_cancel(each->team);
+    pthread_mutex_unlock(&r->lock);
+    return code == ERR_CANCELED ? ERR_OK : code;
+}
+
+err_code runner_renew(runner *r, err_info *err)
+{
+    arena *a = arena_new();
+    size_t count = 0;
+    job_record *jobs = a ? list_runs(r, a, &count) : NULL;
+    err_code code = jobs ? ERR_OK : err_nomem(err);
+    for (size_t i = 0; code == ERR_OK && i < count; i++)
+        code = renew_run(r, &jobs[i], err);
+    arena_free(a);
+    return code;
 }
 
 bool runner_drain(runner *r, bool interrupt_runs)

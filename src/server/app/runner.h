@@ -22,8 +22,15 @@ void runner_tick(runner *r);
 void runner_interrupt_job(runner *r, const char *id);
 void runner_interrupt_model(runner *r, const char *model);
 
-/* Of a running job, from 0 to 1. `stage` is a string literal. */
-double runner_progress(runner *r, const char *id, const char **stage);
+/* Tells the listener that a job has ended, perhaps elsewhere; or with NULL that any may have. */
+void runner_announce(runner *r, const char *id);
+
+/* Renews the leases of the jobs that run here, and stops those that have been canceled or given to another.
+ */
+MUST_CHECK err_code runner_renew(runner *r, err_info *err);
+
+/* Brings a job's progress and stage up to date, if it runs here. */
+void runner_update_progress(runner *r, job_record *job);
 
 /* Starts no more jobs, and with `interrupt_runs` puts the running ones back in the queue. Gives whether all
  * work has stopped; call it again until then. */

@@ -77,9 +77,15 @@ static err_code train(training *tr, model_record *out, err_info *err)
     return models_publish(tr->service, tr->job, &tr->artifact, tr->fit_arena, tr->team, tr->arena, out, err);
 }
 
+/* It is no fault of the job's that the server stops, or that the database is away. */
+static bool is_interruption(const err_info *cause)
+{
+    return cause->code == ERR_CANCELED || cause->code == ERR_UNAVAILABLE;
+}
+
 static err_code record_failure(const training *tr, const err_info *cause, err_info *err)
 {
-    if (cause->code == ERR_CANCELED)
+    if (is_interruption(cause))
         return store_job_release(tr->service->store, tr->job, err);
     arena *a = arena_new();
     const json_t *problem = a ? json_in(a, problem_new(cause)) : NULL;
@@ -100,7 +106,7 @@ static void fail(const training *tr, const err_info *cause)
         usleep(RETRY_MICROSECONDS);
     log_field fields[] = {
         {"job", tr->job->id, 0}, {"model", tr->job->model, 0}, {"detail", cause->detail, 0}};
-    if (cause->code == ERR_CANCELED)
+    if (is_interruption(cause))
         log_event(LOG_LEVEL_INFO, "job_interrupted", fields, 2);
     else
         log_event(LOG_LEVEL_WARNING, "job_failed", fields, COUNT_OF(fields));
@@ -114,7 +120,7 @@ void training_run(app *service, const job_record *job, team *t, arena *a)
     err_info err;
     if ((tr.arena ? train(&tr, &model, &err) : err_nomem(&err)) != ERR_OK) {
         arena_free(tr.arena); /* First, in case it is memory or the staged chunks' space that ran out. */
-        if (err.code != ERR_CANCELED)
+        if (!is_interruption(&err))
             metrics_count_job(service->metrics, JOB_FAILED);
         fail(&tr, &err);
         return;

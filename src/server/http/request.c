@@ -101,6 +101,8 @@ static err_code admit(exchange *x, const request_head *head, err_info *err)
     err_code routed = router_find(&x->server->setup, x->method, &x->call, &x->match, err);
     TRY(access_check(&x->server->access, head, demand_of(x), err));
     TRY(routed);
+    if (x->match.route->scope != SCOPE_OPEN)
+        TRY(keyring_check_fresh(x->server->setup.keys, x->started, err));
     TRY(router_read_options(x->match.route, x->connection, &x->call, err));
     return check_size(x, head->body_size, err);
 }

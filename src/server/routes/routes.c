@@ -18,14 +18,15 @@ static const char *const image_options[] = {"colors", "dither", "format", NULL};
 enum { POOLED = false, INLINE = true };
 
 const http_route routes[] = {
-    /* The first match wins, so the busiest come first. */
+    {"GET", "/healthz", get_health, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
+    {"GET", "/readyz", get_readiness, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
+    {"GET", "/metrics", get_metrics, SCOPE_READ, BODY_NONE, no_options, POOLED},
+
+    /* The first match wins, so the busiest come early. */
     {"POST", "/v1/models/{model}/predict", predict, SCOPE_PREDICT, BODY_PREDICT, predict_options, INLINE},
     {"GET", "/v1/models/{model}/{table}/{id}", get_model_row, SCOPE_LOOKUP, BODY_NONE, no_options, INLINE},
 
-    {"GET", "/healthz", get_health, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
-    {"GET", "/readyz", get_readiness, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
     {"GET", "/openapi.yaml", get_openapi, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
-    {"GET", "/metrics", get_metrics, SCOPE_READ, BODY_NONE, no_options, POOLED},
     {"GET", "/v1/algorithms", list_algorithms, SCOPE_READ, BODY_NONE, table_options, POOLED},
 
     {"GET", "/v1/datasets", list_datasets, SCOPE_READ, BODY_NONE, table_options, POOLED},

@@ -7,4 +7,7 @@
 extern const http_route routes[];
 extern const size_t route_count;
 
+/* The first so many are all that a worker answers. */
+enum { WORKER_ROUTES = 3 };
+
 #endif

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/embedded.h"
+#include "base/instant.h"
 #include "ml/ml.h"
 #include "server/app/metrics.h"
 #include "server/routes/handlers.h"
@@ -21,6 +22,7 @@ err_code get_readiness(http_call *call, err_info *err)
     const app *service = call->context;
     if (!service->is_warm)
         return err_set(err, ERR_UNAVAILABLE, "The server is still opening its models. Try again shortly.");
+    TRY(keyring_check_fresh(&service->keys, monotonic_seconds(), err));
     return get_health(call, err);
 }
 

@@ -96,7 +96,9 @@ static err_code open_file(db *d, const char *location, err_info *err)
 {
     /* The address is not quoted, since it may hold a password. */
     if (strstr(location, "://"))
-        return err_set(err, ERR_INVALID, "--db takes the path of an SQLite file, not an address.");
+        return err_set(
+            err, ERR_INVALID,
+            "--db takes the path of an SQLite file, or an address that begins with postgresql://.");
     TRY(lock_file(d, location, err));
 
     /* SQLite reads meanings into names such as ":memory:" and "file:x", but not into absolute ones. */
@@ -110,38 +112,10 @@ static err_code open_file(db *d, const char *location, err_info *err)
     return sqlite_log_watch(d, err);
 }
 
-err_code db_open(const char *location, db **out, err_info *err)
-{
-    db *d = mem_array(1, sizeof *d);
-    if (!d)
-        return err_nomem(err);
-    *d = (db){
-        .lock_file = -1,
-        .log_file = -1,
-        .write_lock = PTHREAD_MUTEX_INITIALIZER,
-        .writer = {.owner = d},
-        .write_access = DB_WRITE,
-        .copy_lock = PTHREAD_MUTEX_INITIALIZER,
-        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
-        .reader_returned = PTHREAD_COND_INITIALIZER,
-    };
-    for (size_t i = 0; i < MAX_READERS; i++)
-        d->readers[i].owner = d;
-
-    err_code code = open_file(d, location, err);
-    if (code == ERR_OK)
-        *out = d;
-    else
-        db_close(d);
-    return code;
-}
-
 /* The order matters. The last connection to close folds the log into the file and removes it, which only
  * the writer can do; and closing any descriptor of the file would drop the locks that SQLite holds. */
-void db_close(db *d)
+static void sqlite_close(db *d)
 {
-    if (!d)
-        return;
     for (size_t i = 0; i < MAX_READERS; i++)
         sqlite_disconnect(&d->readers[i]);
     sqlite_disconnect(&d->writer);
@@ -152,3 +126,47 @@ void db_close(db *d)
     free(d->path);
     mem_free(d);
 }
+
+static err_code sqlite_open(const char *location, db **out, err_info *err)
+{
+    db *d = mem_array(1, sizeof *d);
+    if (!d)
+        return err_nomem(err);
+    *d = (db){
+        .driver = &sqlite_driver,
+        .lock_file = -1,
+        .log_file = -1,
+        .write_lock = PTHREAD_MUTEX_INITIALIZER,
+        .writer = {&sqlite_driver, .owner = d},
+        .write_access = DB_WRITE,
+        .copy_lock = PTHREAD_MUTEX_INITIALIZER,
+        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+        .reader_returned = PTHREAD_COND_INITIALIZER,
+    };
+    for (size_t i = 0; i < MAX_READERS; i++)
+        d->readers[i] = d->writer;
+
+    err_code code = open_file(d, location, err);
+    if (code == ERR_OK)
+        *out = d;
+    else
+        sqlite_close(d);
+    return code;
+}
+
+const db_driver sqlite_driver = {
+    .open = sqlite_open,
+    .close = sqlite_close,
+    .begin = sqlite_begin,
+    .end = sqlite_end,
+    .each = sqlite_each,
+    .read_data = sqlite_read_data,
+    .schema_version = sqlite_schema_version,
+    .migrate = sqlite_migrate,
+    .tidy = sqlite_tidy,
+    .shrink_soon = sqlite_shrink_soon,
+    .copy = sqlite_copy,
+    .check_room = sqlite_check_room,
+    .row_size = sqlite_row_size,
+    .row_value = sqlite_row_value,
+};

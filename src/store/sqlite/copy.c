@@ -42,13 +42,13 @@ static err_code clean_copy(transaction *copy, const char *path, const char *scri
     return sqlite_script(copy, "PRAGMA incremental_vacuum", err);
 }
 
-err_code db_copy(db *d, const char *script, int *file, err_info *err)
+err_code sqlite_copy(db *d, const char *script, int *file, err_info *err)
 {
     if (pthread_mutex_trylock(&d->copy_lock) != 0)
         return err_set(err, ERR_UNAVAILABLE, "Another backup is being made. Try again shortly.");
     char path[PATH_MAX];
     name_copy(d, path);
-    transaction reader = {.owner = d}, copy = {.owner = d};
+    transaction reader = {&sqlite_driver, .owner = d}, copy = {&sqlite_driver, .owner = d};
     *file = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     err_code code =
         *file >= 0 ? write_copy(&reader, path, *file, err) : err_system(err, "make the backup's file");

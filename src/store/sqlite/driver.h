@@ -7,18 +7,20 @@
 #include <pthread.h>
 #include <sqlite3.h>
 
-#include "store/db.h"
+#include "store/driver.h"
 
 enum { MAX_READERS = 32 };
 
 /* A connection, which is known to its user as the transaction that it is running. */
 struct transaction {
+    const db_driver *driver;
     db *owner;
     sqlite3 *handle; /* A reader's is NULL until it is first needed. */
     bool taken;      /* Of a reader. */
 };
 
 struct db {
+    const db_driver *driver;
     char *path;
     int lock_file; /* Holds the lock against other processes. */
     int log_file;  /* The write-ahead log, to hint at the kernel with. */
@@ -66,5 +68,22 @@ void sqlite_log_bound(db *d, db_access access);
 
 /* Starts writing the log to the disk, without waiting, so that the next sync finds little left to do. */
 void sqlite_log_write_back(const db *d);
+
+/* The members of sqlite_driver. */
+
+MUST_CHECK err_code sqlite_begin(db *d, db_access access, transaction **out, err_info *err);
+MUST_CHECK err_code sqlite_end(transaction *tx, err_code outcome, err_info *err);
+MUST_CHECK err_code sqlite_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
+                                void *context, err_info *err);
+MUST_CHECK err_code sqlite_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
+                                     err_info *err);
+MUST_CHECK err_code sqlite_schema_version(transaction *tx, int64_t *out, err_info *err);
+MUST_CHECK err_code sqlite_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
+MUST_CHECK err_code sqlite_tidy(db *d, bool *more, err_info *err);
+void sqlite_shrink_soon(db *d);
+MUST_CHECK err_code sqlite_copy(db *d, const char *script, int *file, err_info *err);
+MUST_CHECK err_code sqlite_check_room(transaction *tx, size_t bytes, err_info *err);
+int sqlite_row_size(db_row *row);
+db_value sqlite_row_value(db_row *row, int cell);
 
 #endif

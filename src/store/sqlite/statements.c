@@ -7,6 +7,7 @@
 #include "store/sqlite/driver.h"
 
 struct db_row {
+    const db_driver *driver;
     sqlite3_stmt *statement;
 };
 
@@ -89,10 +90,10 @@ static err_code visit_rows(sqlite3 *handle, db_row *row, db_visitor *visit, void
     }
 }
 
-err_code db_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit, void *context,
-                 err_info *err)
+err_code sqlite_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit, void *context,
+                     err_info *err)
 {
-    db_row row;
+    db_row row = {.driver = &sqlite_driver};
     TRY(sqlite_check(tx->handle, prepare(tx->handle, sql, &row.statement), err));
     err_code code = sqlite_check(tx->handle, bind_arguments(row.statement, args), err);
     if (code == ERR_OK)
@@ -102,18 +103,21 @@ err_code db_each(transaction *tx, const char *sql, const db_value *args, db_visi
     return code;
 }
 
-int64_t db_row_integer(db_row *row, int cell)
+int sqlite_row_size(db_row *row)
 {
-    bool is_null = sqlite3_column_type(row->statement, cell) == SQLITE_NULL;
-    return is_null ? INT64_MIN : sqlite3_column_int64(row->statement, cell);
+    return sqlite3_column_count(row->statement);
 }
 
-span db_row_bytes(db_row *row, int cell)
+db_value sqlite_row_value(db_row *row, int cell)
 {
-    if (sqlite3_column_type(row->statement, cell) == SQLITE_NULL)
-        return (span){0};
+    int type = sqlite3_column_type(row->statement, cell);
+    if (type == SQLITE_NULL)
+        return (db_value){.type = DB_NULL};
+    if (type == SQLITE_INTEGER)
+        return db_integer(sqlite3_column_int64(row->statement, cell));
     const char *data = sqlite3_column_blob(row->statement, cell);
-    return (span){data ? data : "", (size_t)sqlite3_column_bytes(row->statement, cell)};
+    span bytes = {data ? data : "", (size_t)sqlite3_column_bytes(row->statement, cell)};
+    return (db_value){.type = type == SQLITE_BLOB ? DB_BYTES : DB_TEXT, .bytes = bytes};
 }
 
 static err_code append_blob(sqlite3 *handle, sqlite3_blob *blob, buffer *out, err_info *err)
@@ -127,7 +131,7 @@ static err_code append_blob(sqlite3 *handle, sqlite3_blob *blob, buffer *out, er
     return ERR_OK;
 }
 
-err_code db_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out, err_info *err)
+err_code sqlite_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out, err_info *err)
 {
     sqlite3_blob *blob;
     int result = sqlite3_blob_open(tx->handle, "main", table_name, "data", id, false, &blob);
@@ -139,12 +143,12 @@ err_code db_read_data(transaction *tx, const char *table_name, int64_t id, buffe
     return code;
 }
 
-err_code db_schema_version(transaction *tx, int64_t *out, err_info *err)
+err_code sqlite_schema_version(transaction *tx, int64_t *out, err_info *err)
 {
     return db_number(tx, "PRAGMA user_version", NULL, out, err);
 }
 
-err_code db_migrate(transaction *tx, const char *script, int64_t version, err_info *err)
+err_code sqlite_migrate(transaction *tx, const char *script, int64_t version, err_info *err)
 {
     char set_version[64];
     snprintf(set_version, sizeof set_version, "PRAGMA user_version = %" PRId64, version);

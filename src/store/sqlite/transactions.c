@@ -62,14 +62,16 @@ static err_code begin_write(db *d, db_access access, err_info *err)
     return db_run(&d->writer, "BEGIN IMMEDIATE", NULL, err);
 }
 
-err_code db_begin(db *d, db_access access, transaction **out, err_info *err)
+err_code sqlite_begin(db *d, db_access access, transaction **out, err_info *err)
 {
+    if (access == DB_WRITE_APART)
+        access = DB_WRITE_UNSYNCED;
     *out = access == DB_READ ? take_reader(d) : take_writer(d);
     err_code code = access == DB_READ ? begin_read(*out, err) : begin_write(d, access, err);
-    return code == ERR_OK ? ERR_OK : db_end(*out, code, err);
+    return code == ERR_OK ? ERR_OK : sqlite_end(*out, code, err);
 }
 
-err_code db_end(transaction *tx, err_code outcome, err_info *err)
+err_code sqlite_end(transaction *tx, err_code outcome, err_info *err)
 {
     if (outcome == ERR_OK)
         outcome = db_run(tx, "COMMIT", NULL, err);

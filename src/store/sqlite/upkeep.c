@@ -61,7 +61,7 @@ void sqlite_log_bound(db *d, db_access access)
         checkpoint(d, SQLITE_CHECKPOINT_RESTART);
 }
 
-err_code db_check_room(transaction *tx, size_t bytes, err_info *err)
+err_code sqlite_check_room(transaction *tx, size_t bytes, err_info *err)
 {
     return disk_check_room(tx->owner->log_file, bytes, err);
 }
@@ -69,10 +69,10 @@ err_code db_check_room(transaction *tx, size_t bytes, err_info *err)
 static bool is_short_of_room(db *d)
 {
     err_info unused;
-    return db_check_room(&d->writer, LOG_LIMIT, &unused) != ERR_OK;
+    return sqlite_check_room(&d->writer, LOG_LIMIT, &unused) != ERR_OK;
 }
 
-void db_shrink_soon(db *d)
+void sqlite_shrink_soon(db *d)
 {
     pthread_mutex_lock(&d->write_lock);
     d->shrinking = true;
@@ -107,7 +107,7 @@ static err_code tidy(db *d, bool *more, err_info *err)
     return ERR_OK;
 }
 
-err_code db_tidy(db *d, bool *more, err_info *err)
+err_code sqlite_tidy(db *d, bool *more, err_info *err)
 {
     *more = false;
     if (pthread_mutex_trylock(&d->write_lock) != 0)

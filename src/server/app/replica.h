@@ -1,0 +1,12 @@
+/* Keeps this process in step with the others on its database. */
+#ifndef SERVER_APP_REPLICA_H
+#define SERVER_APP_REPLICA_H
+
+#include "server/app/app.h"
+
+MUST_CHECK err_code replica_start(app *service, replica **out, err_info *err);
+
+/* Before whoever listens for jobs goes away. NULL is allowed. */
+void replica_stop(replica *r);
+
+#endif
