@@ -7,6 +7,9 @@ info:
     A request body is read by its content, whatever its `Content-Type`. Times are RFC 3339 in UTC.
     An unknown field or query option is a 422 that names the nearest known one.
     A request that fails changes nothing that is stored.
+    An operation's `x-scope` is the least scope that a key needs for it. Each of `public`, `predict`, `lookup`,
+    `read`, `write` and `admin` includes those before it, and what is `open` needs no key.
+    Every reply has an `X-Request-Id`: the request's own, if it sent a fit one.
   license: {name: MIT, identifier: MIT}
 servers:
   - url: /
@@ -20,11 +23,13 @@ tags:
   - {name: models, description: Trained models and their versions.}
   - {name: images, description: Palettes.}
   - {name: webhooks, description: Events that are sent to your servers.}
+  - {name: keys, description: Who may call.}
 
 paths:
   /healthz:
     get:
       operationId: getHealth
+      x-scope: open
       tags: [service]
       summary: Tell whether the server is alive
       security: []
@@ -34,16 +39,20 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
+      x-scope: open
       tags: [service]
       summary: Tell whether the server takes requests
-      description: A 503 once the server has begun to stop.
       security: []
       responses:
         "200": {$ref: "#/components/responses/Health"}
+        "503":
+          $ref: "#/components/responses/Problem"
+          description: The server is still opening its live models, or has begun to stop.
         default: {$ref: "#/components/responses/Problem"}
   /openapi.yaml:
     get:
       operationId: getOpenApi
+      x-scope: open
       tags: [service]
       summary: Get this document
       security: []
@@ -53,9 +62,35 @@ paths:
           content:
             application/yaml: {}
         default: {$ref: "#/components/responses/Problem"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      x-scope: read
+      tags: [service]
+      summary: Get the server's counters and gauges
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content:
+            text/plain: {}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/backup:
+    get:
+      operationId: getBackup
+      x-scope: admin
+      tags: [service]
+      summary: Get a consistent copy of the database
+      description: A 503 while another copy is being made, and a 507 if the disk has no room for one.
+      responses:
+        "200":
+          description: An SQLite file, which `--db` opens as it is.
+          content:
+            application/vnd.sqlite3: {}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/algorithms:
     get:
       operationId: listAlgorithms
+      x-scope: read
       tags: [service]
       summary: List the algorithms and their parameters
       parameters: &table_options
@@ -73,6 +108,7 @@ paths:
   /v1/datasets:
     get:
       operationId: listDatasets
+      x-scope: read
       tags: [datasets]
       summary: List the datasets by name
       parameters: *table_options
@@ -84,6 +120,7 @@ paths:
       - $ref: "#/components/parameters/dataset"
     put:
       operationId: putDataset
+      x-scope: write
       tags: [datasets]
       summary: Create or replace a dataset
       description: Each column gets the type that fits all of its values. A body with no rows is a 422.
@@ -110,6 +147,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: getDataset
+      x-scope: read
       tags: [datasets]
       summary: Describe a dataset and its columns
       responses:
@@ -120,6 +158,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteDataset
+      x-scope: write
       tags: [datasets]
       summary: Delete a dataset
       description: Its models stay, and jobs that were already submitted still run.
@@ -131,6 +170,7 @@ paths:
       - $ref: "#/components/parameters/dataset"
     get:
       operationId: getDatasetRows
+      x-scope: read
       tags: [datasets]
       summary: Page through or export a dataset's rows
       parameters: *table_options
@@ -139,6 +179,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     post:
       operationId: appendRows
+      x-scope: write
       tags: [datasets]
       summary: Add rows to a dataset
       description: Columns are matched by name, and a type is widened if the new rows need it.
@@ -162,10 +203,35 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/Dataset"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/erasures:
+    post:
+      operationId: erasePeople
+      x-scope: admin
+      tags: [datasets]
+      summary: Erase people from a dataset, its models and the events that wait
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [dataset, column, ids]
+              additionalProperties: false
+              properties:
+                dataset: {$ref: "#/components/schemas/Name"}
+                column: {type: string, description: The column that holds the ids.}
+                ids: {type: array, minItems: 1, items: {type: [string, integer]}}
+      responses:
+        "200":
+          description: What was erased.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Erasure"}}
+        default: {$ref: "#/components/responses/Problem"}
 
   /v1/jobs:
     post:
       operationId: submitJob
+      x-scope: write
       tags: [jobs]
       summary: Train a new version of a model
       description: |
@@ -186,6 +252,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listJobs
+      x-scope: read
       tags: [jobs]
       summary: List the jobs, newest first
       parameters: *table_options
@@ -197,6 +264,7 @@ paths:
       - $ref: "#/components/parameters/job"
     get:
       operationId: getJob
+      x-scope: read
       tags: [jobs]
       summary: Get a job, or wait for its end
       description: The answer is 200 whatever has become of the job.
@@ -210,6 +278,7 @@ paths:
       - $ref: "#/components/parameters/job"
     post:
       operationId: cancelJob
+      x-scope: write
       tags: [jobs]
       summary: Cancel a queued or running job
       description: Canceling again does no harm. A job that has succeeded or failed is a 409.
@@ -220,6 +289,7 @@ paths:
   /v1/models:
     get:
       operationId: listModels
+      x-scope: read
       tags: [models]
       summary: List the models by name
       description: A row is a model's live version, or its newest if none is live.
@@ -232,6 +302,7 @@ paths:
       - $ref: "#/components/parameters/model"
     get:
       operationId: getModel
+      x-scope: read
       tags: [models]
       summary: Describe a version of a model
       responses:
@@ -239,6 +310,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteModel
+      x-scope: write
       tags: [models]
       summary: Delete a model or one of its versions
       description: |
@@ -252,6 +324,7 @@ paths:
       - $ref: "#/components/parameters/model"
     get:
       operationId: listVersions
+      x-scope: read
       tags: [models]
       summary: List a model's versions, newest first
       parameters: *table_options
@@ -263,6 +336,7 @@ paths:
       - $ref: "#/components/parameters/model"
     post:
       operationId: promoteModel
+      x-scope: write
       tags: [models]
       summary: Make a version live, or roll back to it
       description: The path must name the version. Jobs that were submitted before this call will not go live.
@@ -274,6 +348,7 @@ paths:
       - $ref: "#/components/parameters/model"
     post:
       operationId: retrainModel
+      x-scope: write
       tags: [models]
       summary: Submit a version's spec again, on the newest data
       description: It answers as submitting a job does.
@@ -292,6 +367,7 @@ paths:
       - $ref: "#/components/parameters/model"
     post:
       operationId: predict
+      x-scope: predict
       tags: [models]
       summary: Get the model's answer for one row or many
       description: |
@@ -333,6 +409,7 @@ paths:
       - $ref: "#/components/parameters/model"
     get:
       operationId: getMarkers
+      x-scope: public
       tags: [models]
       summary: A map model's markers in a viewport
       parameters:
@@ -352,6 +429,7 @@ paths:
       - {name: "y", in: path, required: true, schema: {type: integer, minimum: 0}}
     get:
       operationId: getTile
+      x-scope: public
       tags: [models]
       summary: A map model's markers in one tile
       responses:
@@ -367,6 +445,7 @@ paths:
         schema: {type: integer, format: int64}
     get:
       operationId: getLeaves
+      x-scope: public
       tags: [models]
       summary: The points that a marker stands for
       parameters: *table_options
@@ -379,6 +458,7 @@ paths:
       - $ref: "#/components/parameters/table"
     get:
       operationId: getModelTable
+      x-scope: read
       tags: [models]
       summary: Page through or export one of a model's tables
       parameters: *table_options
@@ -396,6 +476,7 @@ paths:
         schema: {type: string}
     get:
       operationId: getModelRow
+      x-scope: lookup
       tags: [models]
       summary: Look up one row of a model's table
       responses:
@@ -406,6 +487,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     patch:
       operationId: renameGroup
+      x-scope: write
       tags: [models]
       summary: Rename a cluster or a segment
       description: |
@@ -443,6 +525,7 @@ paths:
         schema: {type: boolean, default: false}
     get:
       operationId: getRowView
+      x-scope: lookup
       tags: [models]
       summary: Rank similar customers or recommended items for one customer
       description: |
@@ -457,6 +540,7 @@ paths:
       - $ref: "#/components/parameters/model"
     post:
       operationId: recommendForCart
+      x-scope: public
       tags: [models]
       summary: Recommend items for a cart or a new visitor
       description: Rows of `item`, `name`, `score` and `because`, best first. `limit` is 10 unless it is given.
@@ -481,6 +565,7 @@ paths:
   /v1/images/quantize:
     post:
       operationId: quantizeImage
+      x-scope: predict
       tags: [images]
       summary: Reduce a PNG or a JPEG to a palette
       parameters:
@@ -503,6 +588,7 @@ paths:
   /v1/webhooks:
     post:
       operationId: createWebhook
+      x-scope: admin
       tags: [webhooks]
       summary: Have events sent to a URL
       description: A private address is a 422 unless `--webhook-allow` names it.
@@ -537,6 +623,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listWebhooks
+      x-scope: admin
       tags: [webhooks]
       summary: List the webhooks, oldest first
       parameters: *table_options
@@ -557,6 +644,7 @@ paths:
       - {name: id, in: path, required: true, description: The webhook's id., schema: {type: string}}
     get:
       operationId: getWebhook
+      x-scope: admin
       tags: [webhooks]
       summary: Get a webhook and the size of its backlog
       responses:
@@ -567,6 +655,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteWebhook
+      x-scope: admin
       tags: [webhooks]
       summary: Delete a webhook, with its backlog and its log
       responses:
@@ -576,6 +665,7 @@ paths:
     parameters: *webhook_id
     get:
       operationId: listDeliveries
+      x-scope: admin
       tags: [webhooks]
       summary: List the pending deliveries and the last 1,000 that ended, newest first
       parameters: *table_options
@@ -592,12 +682,78 @@ paths:
             text/csv: {}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/keys:
+    post:
+      operationId: createKey
+      x-scope: admin
+      tags: [keys]
+      summary: Make a key
+      description: A 409 if the server has no `KINDRED_API_KEY`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, scope]
+              additionalProperties: false
+              properties:
+                name: {type: string, minLength: 1, description: Up to 200 bytes to know it by.}
+                scope: {$ref: "#/components/schemas/Scope"}
+                models:
+                  type: [array, "null"]
+                  description: The key reaches only the paths of these models. Not with the scope `admin`.
+                  minItems: 1
+                  maxItems: 1000
+                  items: {$ref: "#/components/schemas/Name"}
+      responses:
+        "201":
+          description: The key, with the secret that no later reply shows.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Key"
+                properties:
+                  key: {type: string, description: The bearer token.}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listKeys
+      x-scope: admin
+      tags: [keys]
+      summary: List the keys, without their secrets
+      parameters: *table_options
+      responses:
+        "200":
+          description: A table of keys.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties:
+                  rows: {items: {$ref: "#/components/schemas/Key"}}
+            application/x-ndjson: {}
+            text/csv: {}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/keys/{id}:
+    parameters:
+      - {name: id, in: path, required: true, description: The key's id., schema: {type: string}}
+    delete:
+      operationId: deleteKey
+      x-scope: admin
+      tags: [keys]
+      summary: Revoke a key
+      responses:
+        "204": {description: No further request is admitted with it.}
+        default: {$ref: "#/components/responses/Problem"}
+
 components:
   securitySchemes:
     key:
       type: http
       scheme: bearer
-      description: The server's `KINDRED_API_KEY`. A server without one serves only its own machine.
+      description: |
+        The server's `KINDRED_API_KEY`, or a key from `POST /v1/keys`. A server without the former serves only its
+        own machine.
 
   headers:
     Location:
@@ -939,6 +1095,10 @@ components:
         scale: {type: string, enum: [auto, standard, robust, minmax, none], default: auto}
         seed: {type: integer, default: 0}
         promote: {type: boolean, default: true, description: Whether the new version goes live.}
+        keep_versions:
+          type: integer
+          minimum: 1
+          description: On success, delete all but so many newest versions and the live one. By default all stay.
     Job:
       type: object
       properties:
@@ -977,6 +1137,24 @@ components:
         metrics: {type: object, description: They depend on the algorithm. One that is undefined is null.}
         warnings: {$ref: "#/components/schemas/Warnings"}
         tables: {type: array, items: {type: string}}
+    Erasure:
+      type: object
+      properties:
+        dataset: {$ref: "#/components/schemas/Name"}
+        version: {type: [integer, "null"], description: "The dataset's version now, or null if it is gone."}
+        rows: {type: integer, description: The rows that were erased from the dataset.}
+        model_versions: {type: integer, description: The versions that were rewritten.}
+        deliveries: {type: integer, description: The waiting deliveries that were changed.}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Scope: {type: string, enum: [public, predict, lookup, read, write, admin]}
+    Key:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: string}
+        scope: {$ref: "#/components/schemas/Scope"}
+        models: {type: [array, "null"], items: {$ref: "#/components/schemas/Name"}}
+        created_at: {type: string, format: date-time}
     EventType: {type: string, enum: [job.succeeded, job.failed, customer.segment_changed, anomaly.detected]}
     Webhook:
       type: object

@@ -22,12 +22,12 @@ static const char *sample_request(const http_route *route)
     return text_of_buffer(&request);
 }
 
-START_TEST(all_of_v1_needs_the_key)
+START_TEST(all_of_v1_and_the_metrics_need_the_key)
 {
     service *s = serve_with_key();
     for (const http_route *route = routes; route < routes + route_count; route++) {
         const char *request = sample_request(route);
-        if (!strstr(request, " /v1/")) {
+        if (!strstr(request, " /v1/") && !strstr(request, " /metrics")) {
             expect(200, call(s, request, NULL));
             continue;
         }
@@ -93,7 +93,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, all_of_v1_needs_the_key);
+    tcase_add_test(tests, all_of_v1_and_the_metrics_need_the_key);
     tcase_add_test(tests, with_a_key_a_proxy_may_stand_in_front);
     tcase_add_test(tests, without_a_key_only_local_programs_are_served);
     tcase_add_test(tests, an_unsafe_start_is_refused);

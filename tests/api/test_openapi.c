@@ -114,6 +114,7 @@ START_TEST(each_route_is_documented_as_it_is)
         const json_t *security = json_object_get(operation_of(document, route), "security");
         bool documented_open = security && json_array_size(security) == 0;
         ck_assert_msg(documented_open == (route->scope == SCOPE_OPEN), "%s: wrong security", route->pattern);
+        ck_assert_str_eq(text_at(operation_of(document, route), "x-scope"), scope_names[route->scope]);
     }
 }
 END_TEST
@@ -181,6 +182,8 @@ START_TEST(replies_have_the_documented_fields)
     assert_fields(document, "Page", get(s, "/v1/jobs"));
     assert_fields(document, "DatasetSummary", value_at(get(s, "/v1/datasets"), "rows.0"));
     assert_fields(document, "Algorithm", value_at(get(s, "/v1/algorithms"), "rows.0"));
+    const char *erasure = quoted("{'dataset': 'd', 'column': 'id', 'ids': [1, '2']}");
+    assert_fields(document, "Erasure", expect(200, call(s, "POST /v1/erasures", erasure)));
     ck_assert(strcmp(call(s, "GET /openapi.yaml", NULL).text, text_of_file(DOCUMENT_PATH)) == 0);
 }
 END_TEST
