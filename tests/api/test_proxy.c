@@ -156,6 +156,10 @@ START_TEST(a_refused_upload_gets_the_servers_own_reason)
     assert_contains(text_at(sized, "detail"), "--max-upload-size");
     json_t *chunked = curl_json(p, "/v1/datasets/d", WITH_KEY "-T - <rows.csv");
     assert_contains(text_at(chunked, "detail"), "--max-upload-size");
+
+    text_of_command(textf("truncate --size=1G '%s/rows.csv'", p->directory));
+    for (size_t i = 0; i < 10; i++)
+        assert_has(curl_json(p, "/v1/datasets/d", "-T rows.csv"), "{'status': 401}");
 }
 END_TEST
 

@@ -1,3 +1,4 @@
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/mem.h"
@@ -79,6 +80,33 @@ START_TEST(a_client_that_is_still_sending_sees_its_refusal)
 }
 END_TEST
 
+START_TEST(a_refused_chunked_body_is_read_to_its_end)
+{
+    start(loopback_config());
+    int client = wire_open();
+    wire_send(client, SPEC "Transfer-Encoding: chunked\r\n\r\n%zx\r\n", MIB(100));
+    wire_send_filler(client, MIB(100));
+    wire_send(client, "\r\n0\r\n\r\n");
+    assert_wire_problem(wire_read(client), 413, "--max-spec-size");
+    close(client);
+}
+END_TEST
+
+START_TEST(a_huge_body_is_refused_at_once_and_reset_only_later)
+{
+    start(loopback_config());
+    int client = wire_open();
+    wire_send(client, SPEC "Content-Length: %zu\r\n\r\n", GIB(1));
+    assert_wire_problem(wire_read(client), 413, "--max-spec-size");
+    for (size_t i = 0; i < 10; i++) {
+        usleep(10000);
+        ck_assert_int_eq(send(client, "x", 1, MSG_NOSIGNAL), 1);
+    }
+    assert_eventually(send(client, "x", 1, MSG_NOSIGNAL) < 0);
+    close(client);
+}
+END_TEST
+
 START_TEST(some_refusals_need_no_body_and_end_the_connection)
 {
     static const struct {
@@ -120,9 +148,7 @@ END_TEST
 
 START_TEST(a_bare_claim_holds_little_and_a_vanished_client_nothing)
 {
-    config settings = loopback_config();
-    settings.idle_timeout = 1; /* A close that comes together with data is noticed only then. */
-    start(settings);
+    start(loopback_config());
     size_t at_rest = mem_in_use();
     int client = wire_open();
     wire_send(client, UPLOAD "Content-Length: 100000000\r\n\r\nx");
@@ -183,6 +209,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_limit_is_exact_and_named);
     tcase_add_test(tests, chunks_are_joined_and_counted);
     tcase_add_test(tests, a_client_that_is_still_sending_sees_its_refusal);
+    tcase_add_test(tests, a_refused_chunked_body_is_read_to_its_end);
+    tcase_add_test(tests, a_huge_body_is_refused_at_once_and_reset_only_later);
     tcase_add_test(tests, some_refusals_need_no_body_and_end_the_connection);
     tcase_add_test(tests, a_body_on_disk_is_handled_on_the_pool);
     tcase_add_test(tests, a_bare_claim_holds_little_and_a_vanished_client_nothing);

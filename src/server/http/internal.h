@@ -15,7 +15,7 @@
 #include "server/http/access.h"
 #include "server/http/router.h"
 
-enum { MAX_REPLY_HEADERS = 8, LONGEST_REQUEST_ID = 64, CACHE_LINE = 64 };
+enum { MAX_REPLY_HEADERS = 8, LONGEST_REQUEST_ID = 64, MAX_LINGERING = 64, CACHE_LINE = 64 };
 
 typedef struct exchange exchange;
 typedef struct client client;
@@ -48,6 +48,18 @@ typedef struct {
     double next_hangup_check;
 } poll_table;
 
+typedef struct {
+    int socket;
+    double until;
+} lingerer;
+
+/* The sockets of refused requests that may still be sending. */
+typedef struct {
+    pthread_mutex_t lock;
+    lingerer items[MAX_LINGERING];
+    size_t count;
+} lingering;
+
 struct http_server {
     http_setup setup;
     access_rules access;
@@ -62,6 +74,7 @@ struct http_server {
     atomic_size_t connections;
     atomic_size_t pool_tasks;
     poll_table polls;
+    lingering refused;
 };
 
 /* What follows a handler that has returned ERR_OK. */
@@ -96,9 +109,10 @@ struct exchange {
     const char *method;
     route_match match;
     bool is_counted; /* In its lane's open calls. */
-    bool is_http_1_0, is_handled, must_close;
+    bool is_http_1_0, is_handled, must_close, leaves_body_unread;
 
     size_t declared_size, discarded_size;
+    double discarding_since;
 
     http_handler *handle;
     next_step next;
@@ -130,6 +144,16 @@ void lane_add_connection(lane *l, int socket, const address *peer);
 /* NULL if there was no memory for it. */
 client *connection_client(struct MHD_Connection *connection);
 int connection_socket(struct MHD_Connection *connection);
+
+/* Has the socket's close discard what is unsent and reset the connection. */
+void socket_reset_on_close(int socket);
+bool socket_has_hung_up(int socket);
+
+/* lingering.c */
+
+/* Ends the sending side, and keeps a copy of the socket for a few seconds, if there is room for one. */
+void lingering_add(lingering *l, int socket);
+void lingering_close_due(lingering *l, double now);
 
 /* patience.c */
 

@@ -1,4 +1,5 @@
 /* One libmicrohttpd daemon and its connections. */
+#include <poll.h>
 #include <sched.h>
 
 #include "base/mem.h"
@@ -43,6 +44,18 @@ client *connection_client(struct MHD_Connection *connection)
 int connection_socket(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+void socket_reset_on_close(int socket)
+{
+    struct linger reset = {.l_onoff = true, .l_linger = 0};
+    setsockopt(socket, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+}
+
+bool socket_has_hung_up(int socket)
+{
+    struct pollfd peer = {.fd = socket, .events = POLLRDHUP};
+    return poll(&peer, 1, 0) > 0;
 }
 
 err_code lane_start(lane *l, http_server *server, err_info *err)

@@ -22,7 +22,7 @@ size_t listener_capacity(const http_server *server)
 void listener_raise_file_limit(const http_server *server)
 {
     size_t sockets = listener_capacity(server);
-    size_t needed = sockets + FILES_PER_LANE * server->setup.config->threads + OTHER_FILES;
+    size_t needed = sockets + MAX_LINGERING + FILES_PER_LANE * server->setup.config->threads + OTHER_FILES;
     size_t with_spools = needed + sockets;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= with_spools)

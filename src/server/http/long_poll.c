@@ -1,7 +1,6 @@
 /* Calls that wait for news. A suspended connection neither times out nor notices that its client has gone,
  * so long_poll_tick sees to both. */
 #include <assert.h>
-#include <poll.h>
 
 #include "base/instant.h"
 #include "server/http/internal.h"
@@ -118,12 +117,6 @@ void http_wake(http_server *server, const char *topic)
     pthread_mutex_unlock(&table->lock);
 }
 
-static bool has_hung_up(const exchange *x)
-{
-    struct pollfd peer = {.fd = connection_socket(x->connection), .events = POLLRDHUP};
-    return poll(&peer, 1, 0) > 0;
-}
-
 void long_poll_tick(http_server *server)
 {
     poll_table *table = &server->polls;
@@ -136,7 +129,7 @@ void long_poll_tick(http_server *server)
         following = LIST_NEXT(x, poll.link);
         if (!x->poll.is_parked)
             continue;
-        if (checks_hangups && has_hung_up(x))
+        if (checks_hangups && socket_has_hung_up(connection_socket(x->connection)))
             x->poll.is_abandoned = true;
         if (is_over_at(x, now))
             unpark(x);

@@ -85,6 +85,19 @@ static bool is_too_slow(client *c, const config *settings, double now)
     return fell_behind;
 }
 
+/* Each shutdown wakes the lane, which then sees the connection's end and frees what it held. */
+static void look_at(client *c, const config *settings, double now)
+{
+    client_phase phase = atomic_load_explicit(&c->turn, memory_order_relaxed) & PHASE_MASK;
+    if (is_too_slow(c, settings, now)) {
+        socket_reset_on_close(c->socket); /* Or the kernel would keep megabytes for a slow reader. */
+        shutdown(c->socket, SHUT_RDWR);
+    } else if (phase == CLIENT_SENDS && socket_has_hung_up(c->socket)) {
+        /* libmicrohttpd misses a close that comes together with data. What has come can still be read. */
+        shutdown(c->socket, SHUT_RD);
+    }
+}
+
 void patience_tick(http_server *server)
 {
     double now = monotonic_seconds();
@@ -94,8 +107,7 @@ void patience_tick(http_server *server)
         if (is_due)
             l->next_look = now + LOOK_SECONDS;
         for (client *c = LIST_FIRST(&l->clients); is_due && c; c = LIST_NEXT(c, link))
-            if (is_too_slow(c, server->setup.config, now))
-                shutdown(c->socket, SHUT_RDWR); /* The lane then sees its end, and frees what it held. */
+            look_at(c, server->setup.config, now);
         pthread_mutex_unlock(&l->clients_lock);
     }
 }

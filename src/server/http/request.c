@@ -5,8 +5,10 @@
 #include "server/http/internal.h"
 
 /* How much of a refused body is read and dropped. A client that is still sending when the connection closes
- * sees a broken pipe in place of the refusal. */
+ * sees a broken pipe in place of the refusal. A body that is declared larger is refused at once; a chunked
+ * one, whose end is not known, is read on for a while. */
 #define DISCARD_LIMIT MIB(64)
+#define DISCARD_SECONDS 30.0
 
 /* How much of a body must have come before the rest of its declared size is set aside. */
 #define EARNEST_SIZE KIB(256)
@@ -117,6 +119,7 @@ static enum MHD_Result receive_head(exchange *x)
         x->outcome = admit(x, &head, &x->err);
         if (x->outcome == ERR_OK || (!head.awaits_continue && head.body_size <= DISCARD_LIMIT))
             return MHD_YES;
+        x->leaves_body_unread = head.body_size > DISCARD_LIMIT;
     }
     x->must_close = true;
     return reply_send(x);
@@ -134,13 +137,21 @@ static err_code keep_piece(exchange *x, span piece, err_info *err)
     return spool_append(body, piece, err);
 }
 
+static enum MHD_Result discard_piece(exchange *x, span piece)
+{
+    double now = monotonic_seconds();
+    if (x->discarded_size == 0)
+        x->discarding_since = now;
+    x->discarded_size += piece.size;
+    bool goes_on = x->discarded_size <= DISCARD_LIMIT || now - x->discarding_since < DISCARD_SECONDS;
+    return goes_on ? MHD_YES : MHD_NO;
+}
+
 /* A route that takes no body ignores one, since many clients send "{}" with every POST. */
 static enum MHD_Result receive_piece(exchange *x, span piece)
 {
-    if (x->outcome != ERR_OK || x->is_handled || x->match.route->body == BODY_NONE) {
-        x->discarded_size += piece.size;
-        return x->discarded_size <= DISCARD_LIMIT ? MHD_YES : MHD_NO;
-    }
+    if (x->outcome != ERR_OK || x->is_handled || x->match.route->body == BODY_NONE)
+        return discard_piece(x, piece);
     x->outcome = keep_piece(x, piece, &x->err);
     return MHD_YES;
 }
@@ -215,12 +226,18 @@ enum MHD_Result request_advance(void *context, struct MHD_Connection *connection
 void request_end(void *context, struct MHD_Connection *connection, void **state,
                  enum MHD_RequestTerminationCode reason)
 {
-    (void)context, (void)connection, (void)reason;
+    (void)context;
     exchange *x = *state;
     *state = NULL;
     if (!x)
         return;
     client_enter(x->client, CLIENT_ASKS);
+    if (x->leaves_body_unread)
+        lingering_add(&x->server->refused, connection_socket(connection));
+
+    /* HTTP/1.0, which proxies still speak, has no closing chunk to leave out: only a reset shows a cut. */
+    if (x->is_http_1_0 && x->stream.produce && reason != MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        socket_reset_on_close(connection_socket(connection));
 
     /* Closing a file of gigabytes would stall the other connections of this thread. */
     if (!x->call.body.on_disk ||

@@ -1,4 +1,7 @@
 /* Starting and stopping. */
+#include <math.h>
+
+#include "base/instant.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "server/http/internal.h"
@@ -30,6 +33,7 @@ err_code http_start(const http_setup *setup, http_server **out, err_info *err)
     server->setup = *setup;
     server->listener = -1;
     pthread_mutex_init(&server->polls.lock, NULL);
+    pthread_mutex_init(&server->refused.lock, NULL);
     err_code code = start_parts(server, err);
     if (code != ERR_OK) {
         http_stop(server);
@@ -52,6 +56,7 @@ void http_tick(http_server *server)
 {
     long_poll_tick(server);
     patience_tick(server);
+    lingering_close_due(&server->refused, monotonic_seconds());
 }
 
 /* libmicrohttpd's own way, MHD_quiesce_daemon, races with its threads. */
@@ -72,6 +77,8 @@ void http_stop(http_server *server)
     listener_stop(server);
     for (size_t i = 0; i < server->lane_count; i++)
         lane_stop(&server->lanes[i]);
+    lingering_close_due(&server->refused, INFINITY);
+    pthread_mutex_destroy(&server->refused.lock);
     pthread_mutex_destroy(&server->polls.lock);
     mem_free(server->lanes);
     mem_free(server);

@@ -31,16 +31,6 @@ static void produce_on_pool(exchange *x)
     MHD_resume_connection(x->connection);
 }
 
-/* HTTP/1.0, which proxies still speak, has no closing chunk to leave out: only a reset shows the cut. */
-static void cut(const exchange *x)
-{
-    reply_log_failure(x, "stream_cut", problem_status(x->outcome));
-    if (x->is_http_1_0) {
-        struct linger reset = {.l_onoff = true, .l_linger = 0};
-        setsockopt(connection_socket(x->connection), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
-    }
-}
-
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
 {
     (void)position;
@@ -48,7 +38,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     stream_state *stream = &x->stream;
     buffer *batch = &x->call.reply;
     if (x->outcome != ERR_OK) {
-        cut(x);
+        reply_log_failure(x, "stream_cut", problem_status(x->outcome));
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
     if (stream->sent < batch->size) {

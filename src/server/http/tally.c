@@ -9,7 +9,7 @@ static const unsigned statuses[] = {200, 201, 202, 204, 400, 401, 403, 404,
 static const double bounds[] = {0.0001, 0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
 
 enum { STATUSES = COUNT_OF(statuses), BOUNDS = COUNT_OF(bounds) };
-enum { FIRST_BUCKET = STATUSES, MICROSECONDS = FIRST_BUCKET + BOUNDS + 1, COUNTS_PER_ROUTE };
+enum { FIRST_BUCKET = STATUSES, NANOSECONDS = FIRST_BUCKET + BOUNDS + 1, COUNTS_PER_ROUTE };
 
 /* The last is for requests that match no route. */
 atomic_size_t *tally_new(size_t route_count)
@@ -37,7 +37,7 @@ void tally_reply(const exchange *x)
         bucket++;
     add(&counts[status], 1);
     add(&counts[FIRST_BUCKET + bucket], 1);
-    add(&counts[MICROSECONDS], (size_t)(seconds * 1e6));
+    add(&counts[NANOSECONDS], (size_t)(seconds * 1e9));
 }
 
 static size_t total(const http_server *server, size_t route, size_t count)
@@ -72,7 +72,7 @@ static void write_delays(const http_server *server, size_t route, buffer *out)
             buffer_printf(out, ",le=\"+Inf\"} %zu\n", sum);
     }
     begin_sample(&server->setup, "request_duration_seconds_sum", route, out);
-    buffer_printf(out, "} %.6f\n", (double)total(server, route, MICROSECONDS) / 1e6);
+    buffer_printf(out, "} %.9f\n", (double)total(server, route, NANOSECONDS) / 1e9);
     begin_sample(&server->setup, "request_duration_seconds_count", route, out);
     buffer_printf(out, "} %zu\n", sum);
 }
