@@ -34,7 +34,11 @@ ISA_avx512 := -DVEC_BYTES=64 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -m
 
 SIMD_SOURCES := $(shell find src -name '*.simd.c' | sort)
 SOURCES := $(filter-out src/server/main.c $(SIMD_SOURCES),$(shell find src -name '*.c' | sort))
-EMBEDDED := $(sort $(wildcard migrations/*.sql api/*.yaml))
+# The console's libraries come from their packages. Elsewhere than on Debian, name their folder in JS_LIBRARIES.
+JS_LIBRARIES ?= /usr/share/javascript
+export JS_LIBRARIES
+EMBEDDED := $(sort $(wildcard migrations/*.sql api/*.yaml web/*.js web/*.css web/*.html web/*.svg examples/*.csv \
+    examples/*.png) $(addprefix $(JS_LIBRARIES)/,$(shell awk '$$2 == "script" { print $$3 }' scripts/packages.txt)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o \
     $(foreach isa,$(ISAS),$(SIMD_SOURCES:%.c=$(BUILD)/$(isa)/%.o))
 
@@ -52,11 +56,11 @@ FUZZ_RUNS := $(filter $(addsuffix .fuzz,$(or $(ONLY),%)),$(FUZZERS:$(BUILD)/test
 
 C_FILES = $(shell find $(wildcard src tests) -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!.*sh$$' scripts)
-PYTHON_FILES = $(shell find . -name '*.py' -not -path './build/*')
+PYTHON_FILES = $(shell find . -name '*.py' -not -path './build/*' -not -path './node_modules/*')
 FILES ?= $(C_FILES)
 TIDY_RUNS := $(addsuffix .tidy,$(filter %.c,$(FILES)))
 
-.PHONY: all run test install lint tidy format bench fuzz clean $(FUZZ_RUNS) $(TEST_RUNS) $(TIDY_RUNS)
+.PHONY: all run test test-browser install lint tidy format bench fuzz clean $(FUZZ_RUNS) $(TEST_RUNS) $(TIDY_RUNS)
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -74,6 +78,15 @@ test:
 	$(MAKE) --no-print-directory -j2 --keep-going --output-sync=target $(TEST_RUNS)
 	echo 'All $(words $(TEST_RUNS)) test programs passed.'
 
+test-browser: all
+	scripts/require browser
+	$(MAKE) --no-print-directory node_modules
+	KINDRED_BINARY='$(abspath $(BUILD))/kindred' node --test tests/browser/*.test.js
+
+node_modules: package-lock.json
+	npm ci --silent --ignore-scripts
+	touch $@
+
 install: all
 	install -D $(BUILD)/kindred '$(DESTDIR)$(PREFIX)/bin/kindred'
 	echo 'Installed $(DESTDIR)$(PREFIX)/bin/kindred'
@@ -86,6 +99,8 @@ lint:
 	ruff check --quiet $(PYTHON_FILES)
 	ruff format --quiet --check $(PYTHON_FILES)
 	mypy --no-error-summary $(PYTHON_FILES)
+	$(MAKE) --no-print-directory node_modules
+	npm run --silent lint
 	$(MAKE) --no-print-directory tidy
 
 tidy:
@@ -94,6 +109,7 @@ tidy:
 format:
 	clang-format -i $(C_FILES)
 	ruff format --quiet $(PYTHON_FILES)
+	npm run --silent format
 
 bench: all
 	scripts/require bench

@@ -26,6 +26,26 @@ tags:
   - {name: keys, description: Who may call.}
 
 paths:
+  /:
+    get:
+      operationId: getConsole
+      tags: [service]
+      summary: The web console
+      security: []
+      responses:
+        "200": {description: Its page., content: {text/html: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /console/{file}:
+    parameters:
+      - {name: file, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getConsoleFile
+      tags: [service]
+      summary: A script, style or example of the console
+      security: []
+      responses:
+        "200": {description: The file., content: {"*/*": {}}}
+        default: {$ref: "#/components/responses/Problem"}
   /healthz:
     get:
       operationId: getHealth
@@ -164,6 +184,20 @@ paths:
       description: Its models stay, and jobs that were already submitted still run.
       responses:
         "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/datasets/{name}/guesses:
+    parameters:
+      - $ref: "#/components/parameters/dataset"
+    get:
+      operationId: guessParams
+      tags: [datasets]
+      summary: The parameters that the columns' names suggest
+      responses:
+        "200":
+          description: By algorithm, those of its `params` that could be guessed.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: {type: object, additionalProperties: {type: string}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/datasets/{name}/rows:
     parameters:
@@ -403,6 +437,20 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/Predictions"}}
             application/x-ndjson: {}
             text/csv: {}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/models/{model}/projection:
+    parameters:
+      - $ref: "#/components/parameters/model"
+    get:
+      operationId: getProjection
+      tags: [models]
+      summary: Up to 2,000 training rows on a plane
+      description: |
+        Each has `id`, `x` and `y`. For clusters and segments these are the two principal components of the scaled
+        features, and the `cluster` or `segment` follows. For a regression they are the actual and the predicted value.
+      parameters: *table_options
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/models/{model}/markers:
     parameters:

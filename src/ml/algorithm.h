@@ -61,6 +61,9 @@ struct ml_algorithm {
     const char *name, *summary;
     param_list params;
 
+    /* The `params` that the columns' names suggest, as a new reference. NULL if it makes no guesses. */
+    json_t *(*guess)(const table *schema);
+
     /* At submission: checks the parameters against one another, and says which columns to load. */
     err_code (*plan)(ml_spec *spec, err_info *err);
 

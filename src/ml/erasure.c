@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "ml/features/encoder.h"
+#include "ml/projection.h"
 
 static table **slot_of(ml_erasing *e, const char *name)
 {
@@ -148,13 +149,30 @@ static err_code drop_public_rows(ml_erasing *e, const named_table *rows, const m
     const column *carried = carried_column(t, request, e->arena);
     uint32_t *kept = arena_array(e->arena, t->rows, sizeof *kept);
     TRY(arena_status(e->arena, err));
-    for (uint32_t row = 0; row < t->rows; row++)
-        if (!holds_one_of(t->columns[0], row, out->ids) && !holds_one_of(carried, row, request->ids))
+    for (uint32_t row = 0; row < t->rows; row++) {
+        char scratch[NUMBER_TEXT_MAX];
+        if (holds_one_of(carried, row, request->ids))
+            dictionary_add(out->ids, column_spell(t->columns[0], row, scratch));
+        else if (!holds_one_of(t->columns[0], row, out->ids))
             kept[e->kept_count++] = row;
+    }
     e->kept = kept;
     e->row_count = t->rows;
     out->is_untraceable = !id_column_of(&e->artifact) && !carried && !request->row_numbers;
     return erasing_drop_rows(e, rows->name, err);
+}
+
+static err_code drop_from_projection(ml_erasing *e, const dictionary *ids, err_info *err)
+{
+    table **slot = slot_of(e, PROJECTION_TABLE);
+    size_t rows = slot ? (*slot)->rows : 0, count = 0;
+    uint32_t *kept = arena_array(e->arena, rows, sizeof *kept);
+    for (uint32_t row = 0; kept && row < rows; row++)
+        if (!holds_one_of(table_find(*slot, "id"), row, ids))
+            kept[count++] = row;
+    if (kept && count < rows)
+        keep_groups(e, slot, kept, count, rows);
+    return arena_status(e->arena, err);
 }
 
 /* Ids that the model has taken for categories, classes or items. */
@@ -200,6 +218,7 @@ static err_code erase_tables(ml_erasing *e, const ml_erasure *request, ml_erased
     for (const named_table *t = e->artifact.tables; t < e->artifact.tables + e->artifact.table_count; t++)
         if (is_of_rows(t))
             TRY(drop_public_rows(e, t, request, out, err));
+    TRY(drop_from_projection(e, out->ids, err));
     if (e->algorithm->erase)
         TRY(e->algorithm->erase(e, err));
     if (!lists_name(json_object_get(e->artifact.report, "features"), request->column))

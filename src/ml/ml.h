@@ -15,6 +15,9 @@ MUST_CHECK err_code ml_choose_instruction_set(const char *forced, const char **c
 /* A row for each algorithm, with `name`, `summary` and `params`; NULL when out of memory. */
 MUST_CHECK table *ml_algorithms(arena *a);
 
+/* By algorithm, the `params` that the columns' names suggest. A new reference, or NULL. */
+json_t *ml_guess_params(const table *schema);
+
 /* Training. */
 
 typedef struct {

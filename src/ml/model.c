@@ -3,6 +3,7 @@
 #include "ml/algorithm.h"
 #include "ml/ids.h"
 #include "ml/lineage/lineage.h"
+#include "ml/projection.h"
 #include "table/index.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ struct ml_model {
     public_table *tables;
     size_t table_count;
     const char *table_names; /* For messages. */
+    const table *projection; /* Or NULL. */
 };
 
 static err_code index_table(const char *name, const table *t, arena *a, public_table *out, err_info *err)
@@ -56,6 +58,18 @@ static err_code open_tables(ml_model *model, const ml_artifact *artifact, arena 
     return ERR_OK;
 }
 
+static err_code open_projection(const ml_artifact *artifact, const table **out, err_info *err)
+{
+    const column *found;
+    *out = artifact_find(artifact, PROJECTION_TABLE);
+    if (!json_is_true(json_object_get(artifact->report, "has_projection")))
+        return ERR_OK;
+    TRY(artifact_column(artifact, PROJECTION_TABLE, "x", COLUMN_FLOAT, &found, err));
+    TRY(artifact_column(artifact, PROJECTION_TABLE, "y", COLUMN_FLOAT, &found, err));
+    found = table_find(*out, "id");
+    return found && found->type < COLUMN_JSON ? ERR_OK : artifact_damaged(PROJECTION_TABLE, err);
+}
+
 err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out, err_info *err)
 {
     const char *name = json_string_value(json_object_get(artifact->report, "algorithm"));
@@ -75,6 +89,7 @@ err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out,
     *model = (ml_model){
         .algorithm = algorithm, .state = opening.state, .row_cost = opening.row_cost, .lineage = groups};
     TRY(open_tables(model, artifact, a, err));
+    TRY(open_projection(artifact, &model->projection, err));
 
     if (!opening.merges_rows)
         model->id = ids_add_input(artifact, opening.inputs);
@@ -223,9 +238,30 @@ static err_code refuse_view(const ml_algorithm *algorithm, const char *name, are
                    QUOTED(span_of(name)), algorithm->name, listed);
 }
 
+/* Each row's group is looked up, so that it has its lasting number. */
+static err_code view_projection(const ml_model *model, arena *a, table **out, err_info *err)
+{
+    const ml_grouping *grouping = model->lineage.grouping;
+    const table *grouped = NULL;
+    *out = table_slice(a, model->projection, 0, model->projection->rows);
+    uint32_t *rows = arena_array(a, model->projection->rows, sizeof *rows);
+    TRY(arena_status(a, err));
+    for (size_t i = 0, row = 0; grouping && i < (*out)->rows; i++) {
+        char text[NUMBER_TEXT_MAX];
+        span id = column_spell(table_find(*out, "id"), i, text);
+        TRY(ml_model_find(model, grouping->rows_table, id, &grouped, &row, err));
+        rows[i] = (uint32_t)row;
+    }
+    if (grouped)
+        table_attach(*out, column_take(a, table_find(grouped, grouping->number), rows, (*out)->rows));
+    return arena_status(a, err);
+}
+
 err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a, table **out,
                        err_info *err)
 {
+    if (model->projection && !request->table && strcmp(request->name, "projection") == 0)
+        return view_projection(model, a, out, err);
     const ml_view *view = find_view(model->algorithm, request);
     if (!view)
         return refuse_view(model->algorithm, request->name, a, err);

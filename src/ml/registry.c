@@ -68,3 +68,12 @@ table *ml_algorithms(arena *a)
     }
     return arena_failed(a) ? NULL : listed;
 }
+
+json_t *ml_guess_params(const table *schema)
+{
+    json_t *guesses = json_object();
+    for (size_t i = 0; i < ALGORITHM_COUNT; i++)
+        if (ml_registry[i]->guess)
+            guesses = json_with(guesses, ml_registry[i]->name, ml_registry[i]->guess(schema));
+    return guesses;
+}

@@ -2,6 +2,7 @@
 
 #include "ml/cluster/centers.h"
 #include "ml/cluster/metrics.h"
+#include "ml/projection.h"
 
 enum { ROWS_PER_SLICE = 65536 };
 
@@ -140,5 +141,6 @@ err_code clustering_report(ml_training *training, const clustering_input *input,
     table *clusters;
     TRY(clustering_add_groups(training, input->roles.features, &p, &clusters, err));
     name_clusters(clusters);
+    TRY(projection_add(training, input->x, input->roles.ids.values, NULL, err));
     return clustering_add_metrics(training, input->x, &p, input->roles.target, err);
 }

@@ -1,5 +1,6 @@
 /* Trains `segments`: gathers the customers, divides those who can be placed, and describes the result. */
 #include "ml/cluster/clustering.h"
+#include "ml/projection.h"
 #include "ml/segments/division.h"
 #include "ml/segments/portraits.h"
 #include "ml/segments/segments.h"
@@ -193,6 +194,7 @@ err_code segments_fit(ml_training *training, err_info *err)
 
     team_stage(training->team, "describing", all.bought.item ? 0.5 : ML_FIT_PROGRESS);
     TRY(add_segments(training, &all, x, &found, &p, err));
+    TRY(projection_add(training, x, all.table->columns[0], all.placed, err));
     params->k = p.count;
     if (!all.bought.item)
         return ERR_OK;

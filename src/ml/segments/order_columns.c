@@ -117,17 +117,28 @@ static json_t *with_column(json_t *params, const char *role, const column *c, bo
     return c || is_needed ? json_with(params, role, json_string(c ? c->name : "...")) : params;
 }
 
-/* Ends the message of `err` with the `params` to send, in which dots stand for what could not be guessed. */
-static err_code suggest(const order_params *guess, err_info *err)
+static json_t *describe(const order_params *guess, bool marks_gaps)
 {
-    json_t *params = with_column(json_object(), "customer", guess->customer, true);
-    params = with_column(params, "date", guess->date, true);
+    json_t *params = with_column(json_object(), "customer", guess->customer, marks_gaps);
+    params = with_column(params, "date", guess->date, marks_gaps);
     params = with_column(params, "order", guess->order, false);
-    params = with_column(params, "amount", guess->amount, !guess->quantity);
+    params = with_column(params, "amount", guess->amount, marks_gaps && !guess->quantity);
     params = with_column(params, "quantity", guess->quantity, false);
     params = with_column(params, "price", guess->price, false);
     params = with_column(params, "item", guess->item, false);
-    params = with_column(params, "item_name", guess->item_name, false);
+    return with_column(params, "item_name", guess->item_name, false);
+}
+
+json_t *orders_guess(const table *schema)
+{
+    order_params guess = guess_params(schema, guess_customer(schema));
+    return describe(&guess, false);
+}
+
+/* Ends the message of `err` with the `params` to send, in which dots stand for what could not be guessed. */
+static err_code suggest(const order_params *guess, err_info *err)
+{
+    json_t *params = describe(guess, true);
     size_t used = strlen(err->detail), room = sizeof err->detail - used - 1;
     size_t size = params ? json_dumpb(params, err->detail + used, room, JSON_COMPACT) : 0;
     err->detail[size <= room ? used + size : used] = '\0';

@@ -46,4 +46,7 @@ MUST_CHECK err_code orders_apply(const order_model *model, const table *rows, te
 /* The name of the lines' customer column. */
 const char *orders_customer_column(const order_model *model);
 
+/* An ml_algorithm's `guess`. */
+json_t *orders_guess(const table *schema);
+
 #endif

@@ -47,6 +47,7 @@ const ml_algorithm segments_algorithm = {
         "Finds named customer segments, similar customers and recommendations, from a table of customers "
         "or from order lines.",
     .params = {specs, COUNT_OF(specs), sizeof(segments_params)},
+    .guess = orders_guess,
     .plan = plan,
     .fit = segments_fit,
     .open = segments_open,

@@ -1,5 +1,6 @@
 /* Trains any learner. The test part is taken away before the trial's encoder and model see anything, so none
  * of it can leak into them. */
+#include "ml/projection.h"
 #include "ml/roles.h"
 #include "ml/supervised/evaluation.h"
 #include "ml/supervised/predictor.h"
@@ -163,6 +164,8 @@ static err_code fit_all(ml_training *training, const column_roles *roles, const 
         draft_metric(&training->draft, "test", json_null());
         evaluation_diagnose(&training->draft, skill, NAN);
     }
+    if (predicted.values)
+        TRY(projection_add_pairs(training, all->truth.values, predicted.values, roles->ids.values, err));
     return roles_add_rows(training, roles, fields, err);
 }
 

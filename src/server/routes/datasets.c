@@ -1,4 +1,5 @@
 #include "server/app/datasets.h"
+#include "ml/ml.h"
 #include "server/app/appends.h"
 #include "server/app/erasures.h"
 #include "server/routes/handlers.h"
@@ -83,4 +84,13 @@ err_code erase_people(http_call *call, err_info *err)
     TRY(request_object(call, &fields, err));
     TRY(erasures_apply(call->context, fields, call->arena, &outcome, err));
     return reply_json(call, outcome, err);
+}
+
+err_code get_guesses(http_call *call, err_info *err)
+{
+    const app *service = call->context;
+    dataset_record dataset;
+    TRY(store_dataset_find(service->store, call->captures[0], call->arena, &dataset, err));
+    const json_t *guesses = json_in(call->arena, ml_guess_params(dataset.summary.schema));
+    return guesses ? reply_json(call, guesses, err) : err_nomem(err);
 }

@@ -5,11 +5,14 @@
 #include "server/http/http.h"
 
 /* service.c */
-http_handler get_health, get_readiness, get_metrics, get_backup, get_openapi, list_algorithms;
+http_handler get_health, get_readiness, get_metrics, get_backup, list_algorithms;
+
+/* console.c */
+http_handler get_console, get_console_file, get_openapi;
 
 /* datasets.c */
 http_handler list_datasets, put_dataset, get_dataset, delete_dataset, get_dataset_rows, append_rows,
-    erase_people;
+    erase_people, get_guesses;
 
 /* images.c */
 http_handler quantize_image;

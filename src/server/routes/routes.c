@@ -26,6 +26,8 @@ const http_route routes[] = {
     {"POST", "/v1/models/{model}/predict", predict, SCOPE_PREDICT, BODY_PREDICT, predict_options, INLINE},
     {"GET", "/v1/models/{model}/{table}/{id}", get_model_row, SCOPE_LOOKUP, BODY_NONE, no_options, INLINE},
 
+    {"GET", "/", get_console, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
+    {"GET", "/console/{file}", get_console_file, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
     {"GET", "/openapi.yaml", get_openapi, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
     {"GET", "/v1/algorithms", list_algorithms, SCOPE_READ, BODY_NONE, table_options, POOLED},
 
@@ -33,6 +35,7 @@ const http_route routes[] = {
     {"PUT", "/v1/datasets/{name}", put_dataset, SCOPE_WRITE, BODY_UPLOAD, upload_options, POOLED},
     {"GET", "/v1/datasets/{name}", get_dataset, SCOPE_READ, BODY_NONE, no_options, POOLED},
     {"DELETE", "/v1/datasets/{name}", delete_dataset, SCOPE_WRITE, BODY_NONE, no_options, POOLED},
+    {"GET", "/v1/datasets/{name}/guesses", get_guesses, SCOPE_READ, BODY_NONE, no_options, POOLED},
     {"GET", "/v1/datasets/{name}/rows", get_dataset_rows, SCOPE_READ, BODY_NONE, table_options, POOLED},
     {"POST", "/v1/datasets/{name}/rows", append_rows, SCOPE_WRITE, BODY_UPLOAD, append_options, POOLED},
 
@@ -62,6 +65,7 @@ const http_route routes[] = {
     {"POST", "/v1/models/{model}/promote", promote_model, SCOPE_WRITE, BODY_SPEC, no_options, POOLED},
     {"POST", "/v1/models/{model}/retrain", retrain_model, SCOPE_WRITE, BODY_SPEC, wait_options, POOLED},
     {"POST", "/v1/models/{model}/recommendations", post_view, SCOPE_PUBLIC, BODY_SPEC, table_options, POOLED},
+    {"GET", "/v1/models/{model}/projection", get_table_view, SCOPE_READ, BODY_NONE, table_options, POOLED},
     {"GET", "/v1/models/{model}/markers", get_markers, SCOPE_PUBLIC, BODY_NONE, marker_options, POOLED},
     {"GET", "/v1/models/{model}/tiles/{z}/{x}/{y}", get_tile, SCOPE_PUBLIC, BODY_NONE, no_options, POOLED},
     {"GET", "/v1/models/{model}/markers/{cluster_id}/leaves", get_table_view, SCOPE_PUBLIC, BODY_NONE,

@@ -1,7 +1,6 @@
 /* Routes about the service itself. */
 #include <unistd.h>
 
-#include "base/embedded.h"
 #include "base/instant.h"
 #include "ml/ml.h"
 #include "server/app/metrics.h"
@@ -62,15 +61,6 @@ err_code get_backup(http_call *call, err_info *err)
     http_add_header(call, "Content-Disposition", "attachment; filename=\"kindred.db\"");
     http_stream(call, produce_file, file);
     return ERR_OK;
-}
-
-err_code get_openapi(http_call *call, err_info *err)
-{
-    for (const embedded_file *file = embedded_files; file->path; file++)
-        if (strcmp(file->path, "api/openapi.yaml") == 0)
-            buffer_append(&call->reply, file->content.data, file->content.size);
-    call->content_type = "application/yaml";
-    return buffer_status(&call->reply, err);
 }
 
 err_code list_algorithms(http_call *call, err_info *err)
