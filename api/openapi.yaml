@@ -29,6 +29,7 @@ paths:
   /:
     get:
       operationId: getConsole
+      x-scope: open
       tags: [service]
       summary: The web console
       security: []
@@ -40,6 +41,7 @@ paths:
       - {name: file, in: path, required: true, schema: {type: string}}
     get:
       operationId: getConsoleFile
+      x-scope: open
       tags: [service]
       summary: A script, style or example of the console
       security: []
@@ -190,6 +192,7 @@ paths:
       - $ref: "#/components/parameters/dataset"
     get:
       operationId: guessParams
+      x-scope: read
       tags: [datasets]
       summary: The parameters that the columns' names suggest
       responses:
@@ -443,6 +446,7 @@ paths:
       - $ref: "#/components/parameters/model"
     get:
       operationId: getProjection
+      x-scope: read
       tags: [models]
       summary: Up to 2,000 training rows on a plane
       description: |

@@ -3,7 +3,7 @@ import { curl, get, getRows, path } from "./api.js";
 import { scoreBars } from "./charts.js";
 import { el, fill } from "./dom.js";
 import { number, percent, show } from "./format.js";
-import { card, curlBox, failure, faint, field, form, list, stack, stats, table, tableOf } from "./widgets.js";
+import { card, curlBox, failure, faint, field, form, list, stack, stats, table } from "./widgets.js";
 
 /** @typedef {import("./api.js").Row} Row */
 /** @typedef {import("./model.js").Model} Model */
@@ -77,15 +77,14 @@ const explain = ({ feature, value, typical }) =>
 /** @param {Model} model */
 async function catchCard(model) {
   const thresholds = await getRows(`${model.url}/thresholds`);
+  const rows = thresholds
+    .filter((t) => RATES.includes(t.alert_rate))
+    .map((t) => [t.alert_rate, t.precision, t.recall]);
   const shares = (/** @type {unknown} */ share) => (typeof share === "number" ? percent(share) : "–");
   const help = faint(
     "Precision is the share of alerts that are known cases, and recall the share of known cases that raise one.",
   );
-  return card(
-    "What each rate would catch",
-    help,
-    tableOf(thresholds, ["alert_rate", "precision", "recall"], shares),
-  );
+  return card("What each rate would catch", help, table(["Alert rate", "Precision", "Recall"], rows, shares));
 }
 
 /** @param {Model} model */

@@ -5,6 +5,7 @@ import { number } from "./format.js";
 const COLORS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#7a6fb5"];
 const SHAPES = ["circle", "triangle", "rect", "rectRot", "rectRounded"];
 const GREY = "#8b949c";
+const BARS = { backgroundColor: COLORS[0], barPercentage: 0.92, categoryPercentage: 1 };
 
 /** @type {Set<import("chart.js").Chart>} */
 const charts = new Set();
@@ -39,28 +40,32 @@ function draw(description, config, size = "") {
   return { element, chart };
 }
 
+/** @param {string} text @param {number} length */
+const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+
 /** @param {string} text */
 const axis = (text) => ({ title: { display: text !== "", text } });
 
 /** @param {string} description @param {string[]} labels @param {number[]} counts */
-export function smallBars(description, labels, counts) {
-  const datasets = [
-    {
-      data: counts,
-      backgroundColor: COLORS[0],
-      barPercentage: 0.92,
-      categoryPercentage: 1,
-      minBarLength: 1,
-      maxBarThickness: 56,
-    },
-  ];
-  const short = (/** @type {number} */ i) =>
-    labels[i].length > 11 ? `${labels[i].slice(0, 10)}…` : labels[i];
+export function smallHistogram(description, labels, counts) {
+  const datasets = [{ ...BARS, data: counts, minBarLength: 1 }];
+  const maxTicksLimit = labels.some((label) => label.length > 7) ? 2 : 4;
   const scales = {
-    x: { grid: { display: false }, ticks: { maxTicksLimit: 4, maxRotation: 0, callback: short } },
+    x: { grid: { display: false }, ticks: { maxTicksLimit, maxRotation: 0 } },
     y: { display: false },
   };
   return draw(description, { type: "bar", data: { labels, datasets }, options: { scales } }, "small").element;
+}
+
+/** @param {string} description @param {string[]} labels @param {number[]} counts */
+export function smallRanking(description, labels, counts) {
+  const datasets = [{ ...BARS, data: counts, minBarLength: 1, maxBarThickness: 18 }];
+  const ticks = { autoSkip: false, callback: (/** @type {number} */ i) => shortened(labels[i], 14) };
+  const options = {
+    indexAxis: "y",
+    scales: { x: { display: false }, y: { grid: { display: false }, ticks } },
+  };
+  return draw(description, { type: "bar", data: { labels, datasets }, options }, "small").element;
 }
 
 /**
@@ -70,7 +75,7 @@ export function smallBars(description, labels, counts) {
 export function scoreBars(edges, counts) {
   const data = {
     labels: counts.map((_, i) => number(edges[i])),
-    datasets: [{ data: counts, barPercentage: 0.92, categoryPercentage: 1 }],
+    datasets: [{ ...BARS, data: counts }],
   };
   const powers = (/** @type {number} */ count) =>
     Number.isInteger(Math.log10(count)) ? number(count) : null;
@@ -112,7 +117,7 @@ export function curveOverK(curve, measure, title, chosen) {
 /** @param {{group: number, label: string, points: object[]}[]} groups */
 export function groupScatter(groups) {
   const datasets = groups.map(({ group, label, points }) => ({
-    label: label.length > 40 ? `${label.slice(0, 39)}…` : label,
+    label: shortened(label, 40),
     data: points,
     backgroundColor: `${colorOf(group)}c0`,
     borderWidth: 0,

@@ -2,7 +2,7 @@
 import { curl, get, getRows, path } from "./api.js";
 import { el } from "./dom.js";
 import { percent, show } from "./format.js";
-import { action, card, curlBox, form, load, row, stack, stats, table } from "./widgets.js";
+import { action, card, curlBox, faint, form, load, row, stack, stats, table } from "./widgets.js";
 
 /** @typedef {import("./model.js").Model} Model */
 
@@ -23,7 +23,7 @@ async function describe(model, id, lookUp) {
     other.name,
     percent(other.similarity),
   ]);
-  const items = offers?.map((offer) => [offer.name ?? offer.item, offer.because]);
+  const items = offers?.map((offer) => el("li", "", offer.name ?? offer.item, faint(offer.because)));
   return stack(
     stats([
       ["Segment", customer.name],
@@ -33,7 +33,7 @@ async function describe(model, id, lookUp) {
       "div",
       "halves",
       stack(el("h3", "", "Similar customers"), table(["Id", "Segment", "Alike"], alike)),
-      items && stack(el("h3", "", "Recommendations"), table(["Item", "Why"], items)),
+      items && stack(el("h3", "", "Recommendations"), el("ol", "stack", ...items)),
     ),
   );
 }

@@ -1,6 +1,6 @@
 // One dataset: its warnings, its first rows and a histogram of each column.
 import { curl, get, getRows, path } from "./api.js";
-import { smallBars } from "./charts.js";
+import { smallHistogram, smallRanking } from "./charts.js";
 import { resendForm, sentFiles } from "./datasets.js";
 import { el } from "./dom.js";
 import { counted, number, show } from "./format.js";
@@ -29,10 +29,10 @@ const brief = (value) => (typeof value === "string" ? value.replace(/T[\d:.]+Z$/
 /** @param {Row} column */
 function distribution({ name, histogram, commonest = [] }) {
   if (histogram)
-    return smallBars(`Histogram of ${name}`, histogram.edges.slice(0, -1).map(brief), histogram.counts);
-  const values = /** @type {Row[]} */ (commonest);
+    return smallHistogram(`Histogram of ${name}`, histogram.edges.slice(0, -1).map(brief), histogram.counts);
+  const values = /** @type {Row[]} */ (commonest).slice(0, 5);
   if (values.length === 0) return faint("No value repeats.");
-  return smallBars(
+  return smallRanking(
     `Commonest values of ${name}`,
     values.map(({ value }) => show(value)),
     values.map(({ count }) => count),
@@ -70,12 +70,7 @@ function rereading(name) {
   if (!file) return null;
   const place = stack();
   place.append(
-    el(
-      "details",
-      "card",
-      el("summary", "", "Read the file with other options"),
-      resendForm(file, name, place),
-    ),
+    el("details", "", el("summary", "", "Read the file with other options"), resendForm(file, name, place)),
   );
   return place;
 }

@@ -120,7 +120,7 @@ export async function groupsView(model) {
   const cards = grouping.groups.slice(0, MOST_CARDS).map((group) => groupCard(grouping, group));
   const renaming = `-X PATCH ${curlBody({ name: "Regulars" })}`;
   return stack(
-    el("div", "grid", ...cards),
+    el("div", cards.length % 4 === 0 ? "grid" : "grid wide", ...cards),
     grouping.groups.length > MOST_CARDS &&
       faint(`These are the largest ${MOST_CARDS} of ${counted(grouping.groups.length, key)}.`),
     curlBox(() => `${curl(url)}\n${curl(`${url}/${grouping.groups[0]?.[key]}`, renaming)}`),

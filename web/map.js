@@ -37,7 +37,7 @@ function tileField(map) {
 export async function mapView(model) {
   const canvas = el("div", "map");
   const details = stack();
-  const map = L.map(canvas, { attributionControl: false, maxZoom: 24 });
+  const map = L.map(canvas, { attributionControl: false, maxZoom: 24, zoomSnap: 0.25 });
   const markers = L.layerGroup().addTo(map);
   const viewport = () =>
     model.url + path`/markers?bbox=${map.getBounds().toBBoxString()}&zoom=${map.getZoom() - ZOOM_OFFSET}`;

@@ -223,6 +223,6 @@ export async function trainView(wanted) {
     });
     return el("label", "card goal", radio, el("strong", "", goal.title), el("span", "faint", goal.help));
   });
-  const goalGroup = el("div", { className: "grid goals", role: "radiogroup", ariaLabel: "Goal" }, ...goals);
+  const goalGroup = el("div", { className: "grid wide", role: "radiogroup", ariaLabel: "Goal" }, ...goals);
   return stack(heading("Train", "What do you want to find out?", faint("Dataset"), picker), goalGroup, place);
 }

@@ -13,9 +13,10 @@ static const char *const *const added_calls[] = {
          "GET /v1/models/{model}/markers/{cluster_id}/leaves", "POST /v1/models/{model}/recommendations"),
     LIST("POST /v1/models/{model}/predict", "POST /v1/images/quantize"),
     LIST("GET /v1/models/{model}/{table}/{id}", "GET /v1/models/{model}/{table}/{id}/{view}"),
-    LIST("GET /metrics", "GET /v1/algorithms", "GET /v1/datasets", "GET /v1/datasets/{name}",
-         "GET /v1/datasets/{name}/rows", "GET /v1/jobs", "GET /v1/jobs/{id}", "GET /v1/models",
-         "GET /v1/models/{model}", "GET /v1/models/{model}/versions", "GET /v1/models/{model}/{table}"),
+    LIST("GET /metrics", "GET /v1/datasets/{name}/guesses", "GET /v1/models/{model}/projection",
+         "GET /v1/algorithms", "GET /v1/datasets", "GET /v1/datasets/{name}", "GET /v1/datasets/{name}/rows",
+         "GET /v1/jobs", "GET /v1/jobs/{id}", "GET /v1/models", "GET /v1/models/{model}",
+         "GET /v1/models/{model}/versions", "GET /v1/models/{model}/{table}"),
     LIST("PUT /v1/datasets/{name}", "DELETE /v1/datasets/{name}", "POST /v1/datasets/{name}/rows",
          "POST /v1/jobs", "POST /v1/jobs/{id}/cancel", "DELETE /v1/models/{model}",
          "POST /v1/models/{model}/promote", "POST /v1/models/{model}/retrain",
@@ -24,7 +25,8 @@ static const char *const *const added_calls[] = {
          "POST /v1/webhooks", "GET /v1/webhooks", "GET /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}",
          "GET /v1/webhooks/{id}/deliveries"),
 };
-static const char *const *const open_calls = LIST("GET /healthz", "GET /readyz", "GET /openapi.yaml");
+static const char *const *const open_calls =
+    LIST("GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /", "GET /console/{file}");
 
 static service *serve_with_key(const char *key)
 {

@@ -120,8 +120,31 @@ START_TEST(a_model_outlives_its_dataset)
 }
 END_TEST
 
+START_TEST(a_projection_keeps_the_groups_apart_and_names_its_rows)
+{
+    service *s = serve();
+    buffer rows = {0};
+    buffer_append_string(&rows, "id,a,b,c,d\n");
+    for (int id = 1; id <= 3000; id++)
+        buffer_printf(&rows, "%d,%d,%d,%d,%d\n", id, id % 2 * 90 + id % 7, id % 11, id % 2 * 90 + id % 5,
+                      id % 13);
+    upload(s, "d", text_of_buffer(&rows));
+    train(s, "m", "d", "'params':{'k':2},'scale':'none'");
+    assert_has(get(s, "/v1/models/m/projection"), "{'total':2000}");
+    const json_t *left = get(s, "/v1/models/m/projection?where.x.lt=-55&limit=1");
+    const json_t *right = get(s, "/v1/models/m/projection?where.x.gt=55&limit=1");
+    ck_assert(number_at(left, "total") + number_at(right, "total") == 2000);
+    const char *same_side =
+        textf("/v1/models/m/projection?where.cluster=%g", number_at(left, "rows.0.cluster"));
+    ck_assert(number_at(get(s, same_side), "total") == number_at(left, "total"));
+    const json_t *own = get(s, textf("/v1/models/m/rows/%s", text_at(left, "rows.0.id")));
+    ck_assert(number_at(own, "cluster") == number_at(left, "rows.0.cluster"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_projection_keeps_the_groups_apart_and_names_its_rows);
     tcase_add_test(tests, a_model_reports_what_it_used_and_found);
     tcase_add_test(tests, versions_are_promoted_and_rolled_back);
     tcase_add_test(tests, a_promotion_by_hand_outranks_earlier_jobs);
