@@ -60,7 +60,7 @@ export function smallHistogram(description, labels, counts) {
 /** @param {string} description @param {string[]} labels @param {number[]} counts */
 export function smallRanking(description, labels, counts) {
   const datasets = [{ ...BARS, data: counts, minBarLength: 1, maxBarThickness: 18 }];
-  const ticks = { autoSkip: false, callback: (/** @type {number} */ i) => shortened(labels[i], 14) };
+  const ticks = { autoSkip: false, callback: (/** @type {number} */ i) => shortened(labels[i], 12) };
   const options = {
     indexAxis: "y",
     scales: { x: { display: false }, y: { grid: { display: false }, ticks } },

@@ -94,11 +94,7 @@ function elbowCard({ metrics, params }) {
   const [measure, title, help] =
     "inertia" in metrics.curve[0]
       ? ["inertia", "Spread within groups", "Past the elbow, another group gains little."]
-      : [
-          "silhouette",
-          "Separation",
-          "How far apart the groups stand. Sizes that a marketer can use count too.",
-        ];
+      : ["score", "Score", "How far apart the groups stand, with a little credit for more detail."];
   return card(`Why ${params.k}`, faint(help), curveOverK(metrics.curve, measure, title, params.k));
 }
 

@@ -28,7 +28,7 @@ START_TEST(all_of_v1_and_the_metrics_need_the_key)
     for (const http_route *route = routes; route < routes + route_count; route++) {
         const char *request = sample_request(route);
         if (!strstr(request, " /v1/") && !strstr(request, " /metrics")) {
-            expect(200, call(s, request, NULL));
+            expect(200, call(s, strstr(request, "/console/") ? "GET /console/main.js" : request, NULL));
             continue;
         }
         reply bare = call(s, request, NULL);
