@@ -71,6 +71,8 @@ static const setting settings[] = {
     {"--max-running-jobs", FIELD(max_running_jobs), KIND_COUNT, "2", .most = MAX_THREADS / 2,
      .help = "Jobs that run at once"},
     {"--max-queued-jobs", FIELD(max_queued_jobs), KIND_COUNT, "10000", .help = "Most jobs that wait to run"},
+    {"--max-job-time", FIELD(max_job_time), KIND_SECONDS, "21600", .most = MAX_SECONDS,
+     .help = "Longest run of a job"},
     {"--max-webhook-backlog", FIELD(max_webhook_backlog), KIND_COUNT, "10000",
      .help = "Most events that wait for one webhook"},
     {"--max-features", FIELD(max_features), KIND_COUNT, "10000", .help = "Most features after encoding"},

@@ -32,7 +32,7 @@ typedef struct {
     size_t max_upload_size, max_rows, max_columns, max_cell_size;
     size_t max_predict_size, max_predict_rows, max_spec_size;
     size_t max_image_size, max_image_pixels;
-    size_t max_running_jobs, max_queued_jobs;
+    size_t max_running_jobs, max_queued_jobs, max_job_time;
     size_t max_webhook_backlog;
     size_t max_features, max_k, max_rules;
     size_t max_connections, max_long_polls, max_wait, idle_timeout; /* The last two in seconds. */

@@ -153,8 +153,20 @@ START_TEST(a_full_queue_says_to_come_back)
 }
 END_TEST
 
+START_TEST(a_job_that_runs_too_long_fails_and_frees_its_model)
+{
+    service *s = serve_with(LIST("--max-job-time", "1"));
+    const json_t *job = await_job(s, start_long_job(s, "m"));
+    assert_has(job, "{'status':'failed','error':{'status':422}}");
+    assert_contains(text_at(job, "error.detail"), "--max-job-time");
+    upload(s, "d", three_groups(30));
+    train(s, "m", "d", "");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_job_that_runs_too_long_fails_and_frees_its_model);
     tcase_add_test(tests, a_job_is_accepted_and_can_be_waited_for);
     tcase_add_test(tests, progress_rises_and_a_canceled_job_frees_its_place);
     tcase_add_test(tests, a_wait_that_runs_out_is_not_an_error);

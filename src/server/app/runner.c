@@ -15,6 +15,7 @@ typedef struct run {
     struct run *next;
     job_record job;
     team *team;
+    double deadline;
 } run;
 
 struct runner {
@@ -70,6 +71,7 @@ static err_code claim(runner *r, arena *a, run *out, err_info *err)
     err_code code = store_job_claim(r->service->store, a, &out->job, err);
     if (code == ERR_OK) {
         pthread_mutex_lock(&r->lock);
+        out->deadline = monotonic_seconds() + (double)r->service->config->max_job_time;
         out->next = r->runs;
         r->runs = out;
         pthread_mutex_unlock(&r->lock);
@@ -95,7 +97,7 @@ static err_code run_next(runner *r, err_info *err)
     run current;
     err_code code = a ? claim(r, a, &current, err) : err_nomem(err);
     if (code == ERR_OK) {
-        training_run(r->service, &current.job, current.team, a);
+        training_run(r->service, &current.job, current.team, current.deadline, a);
         unlist(r, &current);
         runner_announce(r, current.job.id);
     }
@@ -157,7 +159,11 @@ void runner_start(runner *r, app_listener listener)
 void runner_tick(runner *r)
 {
     pthread_mutex_lock(&r->lock);
-    bool due = r->retry_at > 0 && monotonic_seconds() >= r->retry_at;
+    double now = monotonic_seconds();
+    bool due = r->retry_at > 0 && now >= r->retry_at;
+    for (const run *each = r->runs; each; each = each->next)
+        if (now >= each->deadline)
+            team_cancel(each->team);
     pthread_mutex_unlock(&r->lock);
     if (due)
         runner_wake(r);

@@ -15,7 +15,8 @@ void runner_start(runner *r, app_listener listener);
 /* Says that the queue may hold a job. */
 void runner_wake(runner *r);
 
-/* Call it a few times a second: after a failure of the store, it looks at the queue again. */
+/* Call it a few times a second: it stops the jobs that are past their time and, after a failure of the store,
+ * it looks at the queue again. */
 void runner_tick(runner *r);
 
 /* Stop the work on jobs that the store has ended, and tell the listener. */

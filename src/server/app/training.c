@@ -112,7 +112,7 @@ static void fail(const training *tr, const err_info *cause)
         log_event(LOG_LEVEL_WARNING, "job_failed", fields, COUNT_OF(fields));
 }
 
-void training_run(app *service, const job_record *job, team *t, arena *a)
+void training_run(app *service, const job_record *job, team *t, double deadline, arena *a)
 {
     double start = monotonic_seconds();
     training tr = {.service = service, .job = job, .team = t, .arena = arena_child(a)};
@@ -120,6 +120,10 @@ void training_run(app *service, const job_record *job, team *t, arena *a)
     err_info err;
     if ((tr.arena ? train(&tr, &model, &err) : err_nomem(&err)) != ERR_OK) {
         arena_free(tr.arena); /* First, in case it is memory or the staged chunks' space that ran out. */
+        if (err.code == ERR_CANCELED && monotonic_seconds() >= deadline)
+            err_set(&err, ERR_INVALID,
+                    "The job ran for more than %zu seconds. Use less data, or raise --max-job-time.",
+                    service->config->max_job_time);
         if (!is_interruption(&err))
             metrics_count_job(service->metrics, JOB_FAILED);
         fail(&tr, &err);
