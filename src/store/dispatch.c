@@ -18,6 +18,9 @@ bool db_location_is_shared(const char *location)
 
 err_code db_open(const char *location, db **out, err_info *err)
 {
+    /* Taken for a path, it would be quoted with its password. */
+    if (!db_location_is_shared(location) && strstr(location, "://"))
+        return err_set(err, ERR_INVALID, "A database's address must begin with postgresql://.");
     return (db_location_is_shared(location) ? &postgres_driver : &sqlite_driver)->open(location, out, err);
 }
 

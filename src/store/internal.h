@@ -22,7 +22,7 @@ struct store {
     db *db;
     bool is_shared;        /* With other replicas. */
     _Atomic int64_t lease; /* In microseconds. */
-    double next_renewal;   /* The sweeper's, of the holds. */
+    double last_renewal;   /* The sweeper's, of the holds. */
     ticker *sweeper;
     err_code last_upkeep; /* The sweeper's, which logs a failure only when it is new. */
     pthread_mutex_t holds_lock;

@@ -63,13 +63,17 @@ static err_code remove_last_chunk(transaction *tx, int64_t bundle, bool *found, 
         ARGS(db_integer(chunk)), err);
 }
 
-static err_code shorten_bundle(transaction *tx, int64_t bundle, err_info *err)
+static err_code shorten_bundle(transaction *tx, const garbage_search *search, bool *more, err_info *err)
 {
-    /* Its stage may have published it, and ended, since the search saw it. */
-    int64_t is_garbage;
+    /* Since the search it may have been published, or renewed. To wait for a replica that is paused in the
+     * middle of writing it would hold up all other writers. */
+    int64_t is_garbage, bundle = search->bundle;
     TRY(db_number(tx,
-                  "UPDATE bundles SET state = 'dropped' WHERE id = $1 AND state <> 'published' RETURNING 1",
-                  ARGS(db_integer(bundle)), &is_garbage, err));
+                  "UPDATE bundles SET state = 'dropped' WHERE id = (SELECT id FROM bundles WHERE id = $1 "
+                  "AND state <> 'published' AND coalesce(sweep_at, 0) <= $2" DB_SKIP_LOCKED ") RETURNING 1",
+                  ARGS(db_integer(bundle), db_integer(search->store->is_shared ? search->now : INT64_MAX)),
+                  &is_garbage, err));
+    *more = is_garbage != 0;
     if (!is_garbage)
         return ERR_OK;
     for (int i = 0; i < CHUNKS_PER_STEP; i++) {
@@ -90,14 +94,15 @@ static err_code sweep_step(store *s, bool *more, err_info *err)
         return ERR_OK;
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE_UNSYNCED, &tx, err));
-    return db_end(tx, shorten_bundle(tx, search.bundle, err), err);
+    return db_end(tx, shorten_bundle(tx, &search, more, err), err);
 }
 
 static err_code upkeep_step(store *s, bool *more, err_info *err)
 {
-    if (s->is_shared && monotonic_seconds() >= s->next_renewal) {
+    double now = monotonic_seconds();
+    if (s->is_shared && now - s->last_renewal >= (double)s->lease / MICROS_PER_SECOND / RENEWALS_PER_LEASE) {
         TRY(holds_renew(s, err));
-        s->next_renewal = monotonic_seconds() + (double)s->lease / MICROS_PER_SECOND / RENEWALS_PER_LEASE;
+        s->last_renewal = now;
     }
     TRY(sweep_step(s, more, err));
     return *more ? ERR_OK : db_tidy(s->db, more, err);

@@ -78,13 +78,22 @@ static void close_database(db *d)
     mem_free(d);
 }
 
+/* A bare @ or / in a password makes libpq take the rest of it for a host, a port or a name. */
+static bool has_stray_at_sign(const char *location)
+{
+    const char *rest = strstr(location, "://") + strlen("://");
+    rest += strcspn(rest, "@/");
+    return *rest && memchr(rest + 1, '@', strcspn(rest + 1, "?"));
+}
+
 /* libpq's complaint about an address may quote it, password and all. */
 static err_code connect_first(db *d, err_info *err)
 {
-    PQconninfoOption *parsed = PQconninfoParse(d->location, NULL);
+    PQconninfoOption *parsed = has_stray_at_sign(d->location) ? NULL : PQconninfoParse(d->location, NULL);
     if (!parsed)
         return err_set(err, ERR_INVALID,
-                       "The database's address is not like postgresql://user:password@host:5432/name.");
+                       "The database's address is not like postgresql://user:password@host:5432/name. "
+                       "In a password, write @ as %%40, / as %%2F and %% as %%25.");
     PQconninfoFree(parsed);
     err_code code = try_connecting(&d->pool[0], err);
     if (code != ERR_UNAVAILABLE)
@@ -114,6 +123,9 @@ static err_code open_database(const char *location, db **out, err_info *err)
 static err_code end(transaction *tx, err_code outcome, err_info *err)
 {
     err_info ignored;
+    /* COMMIT would roll back, and report success. */
+    if (outcome == ERR_OK && PQtransactionStatus(tx->handle) == PQTRANS_INERROR)
+        outcome = err_set(err, ERR_INTERNAL, "The database refused a part of the change, so none was made.");
     if (outcome == ERR_OK)
         outcome = postgres_script(tx, "COMMIT", err);
     else if (tx->handle && postgres_script(tx, "ROLLBACK", &ignored) != ERR_OK)
@@ -123,14 +135,18 @@ static err_code end(transaction *tx, err_code outcome, err_info *err)
 
     pthread_mutex_lock(&tx->owner->pool_lock);
     tx->taken = false;
-    pthread_cond_signal(&tx->owner->returned);
+    pthread_cond_broadcast(&tx->owner->returned);
     pthread_mutex_unlock(&tx->owner->pool_lock);
     return outcome;
 }
 
-static transaction *find_free(db *d)
+/* Writers that wait for their turn get only a few connections, so that reads and leases go on beside them. */
+static transaction *find_free(db *d, db_access access)
 {
-    for (transaction *connection = d->pool; connection < d->pool + MAX_CONNECTIONS; connection++)
+    bool takes_turn = access == DB_WRITE || access == DB_WRITE_UNSYNCED;
+    transaction *first = d->pool + (takes_turn ? 0 : CONNECTIONS_IN_TURN);
+    transaction *limit = d->pool + (takes_turn ? CONNECTIONS_IN_TURN : MAX_CONNECTIONS);
+    for (transaction *connection = first; connection < limit; connection++)
         if (!connection->taken)
             return connection;
     return NULL;
@@ -139,7 +155,7 @@ static transaction *find_free(db *d)
 static err_code begin(db *d, db_access access, transaction **out, err_info *err)
 {
     pthread_mutex_lock(&d->pool_lock);
-    while (!(*out = find_free(d)))
+    while (!(*out = find_free(d, access)))
         pthread_cond_wait(&d->returned, &d->pool_lock);
     (*out)->taken = true;
     pthread_mutex_unlock(&d->pool_lock);

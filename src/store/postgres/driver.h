@@ -10,7 +10,7 @@
 #include "base/dictionary.h"
 #include "store/driver.h"
 
-enum { MAX_CONNECTIONS = 12 };
+enum { MAX_CONNECTIONS = 12, CONNECTIONS_IN_TURN = 3 };
 
 /* A connection, which is known to its user as the transaction that it is running. */
 struct transaction {
