@@ -129,3 +129,17 @@ void replica_stop(replica *r)
     ticker_stop(r->renewer);
     mem_free(r);
 }
+
+void replica_notice_job(const app *service, const job_record *job)
+{
+    if (job->status != JOB_SUCCEEDED || !store_location_is_shared(service->config->db))
+        return;
+    served_model *live = model_cache_find(service->models, (model_ref){job->model, 0});
+    bool is_known = live && live->version >= job->version;
+    if (live)
+        served_model_release(live);
+    if (!is_known) {
+        model_cache_begin_change(service->models, job->model);
+        model_cache_end_change(service->models);
+    }
+}

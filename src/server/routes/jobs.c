@@ -1,6 +1,7 @@
 #include "server/app/jobs.h"
 #include "base/instant.h"
 #include "server/app/models.h"
+#include "server/app/replica.h"
 #include "server/problem.h"
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
@@ -32,6 +33,7 @@ static err_code begin_wait(http_call *call, err_info *err)
 static err_code reply_job(http_call *call, const job_record *job, err_info *err)
 {
     table *described;
+    replica_notice_job(call->context, job);
     TRY(jobs_describe(call->context, job, 1, call->arena, &described, err));
     return reply_row(call, described, 0, err);
 }
