@@ -13,6 +13,7 @@
 /* Outlasts any attempt, so it runs out only if the outcome could not be recorded. */
 #define LEASE (MICROS_PER_SECOND * 3 * POST_TOTAL_SECONDS)
 #define PAUSE_AFTER_FAULT MICROS_PER_SECOND
+#define PAUSE_AFTER_RIVAL (MICROS_PER_SECOND / 100)
 
 /* Due times are on the wall clock, which may jump during a sleep. */
 #define LONGEST_SLEEP (60 * MICROS_PER_SECOND)
@@ -126,6 +127,8 @@ static err_code claim_next(sender *s, arena *a, delivery **out, int64_t *look_at
     size_t count;
     TRY(store_outbox_claim(s->outbox, &claim, a, &claimed, &count, err));
     *out = count > 0 ? claimed : NULL;
+    if (count == 0) /* Another replica is claiming it, and may have stalled in that. */
+        *look_at = now + PAUSE_AFTER_RIVAL;
     return ERR_OK;
 }
 
@@ -175,6 +178,19 @@ static void sleep_until(sender *s, int64_t instant)
         curl_multi_poll(s->multi, NULL, 0, (int)(left / MICROS_PER_MILLI) + 1, NULL);
 }
 
+/* Makes the attempts that a stop cuts off due again, so that another replica need not wait out their leases.
+ */
+static void hand_back(sender *s)
+{
+    delivery_outcome cut_off = {.result = DELIVERY_RETRY,
+                                .retry_at = instant_now(),
+                                .error = "The server stopped before the reply came."};
+    err_info err;
+    for (bool is_reachable = true; s->attempts; discard(s, &s->attempts))
+        is_reachable =
+            is_reachable && store_outbox_record(s->outbox, s->attempts->delivery, &cut_off, &err) == ERR_OK;
+}
+
 static void *run_sender(void *context)
 {
     sender *s = context;
@@ -186,8 +202,7 @@ static void *run_sender(void *context)
             look_at = 0;
         sleep_until(s, look_at);
     }
-    while (s->attempts)
-        discard(s, &s->attempts);
+    hand_back(s);
     return NULL;
 }
 
