@@ -47,6 +47,9 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
 # ONLY holds starts of paths: make test ONLY='tests/base tests/api/test_jobs'.
 TEST_RUNS := $(addsuffix .run,$(filter $(patsubst %,$(BUILD)/%%,$(or $(ONLY),tests)),$(TESTS)))
+ifndef KINDRED_TEST_POSTGRES
+TEST_RUNS := $(filter-out $(BUILD)/tests/replicas/%,$(TEST_RUNS))
+endif
 
 FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzz
@@ -60,7 +63,8 @@ PYTHON_FILES = $(shell find . -name '*.py' -not -path './build/*' -not -path './
 FILES ?= $(C_FILES)
 TIDY_RUNS := $(addsuffix .tidy,$(filter %.c,$(FILES)))
 
-.PHONY: all run test test-browser install lint tidy format bench fuzz clean $(FUZZ_RUNS) $(TEST_RUNS) $(TIDY_RUNS)
+.PHONY: all run test test-browser test-postgres install lint tidy format bench fuzz clean
+.PHONY: $(FUZZ_RUNS) $(TEST_RUNS) $(TIDY_RUNS)
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -87,6 +91,10 @@ node_modules: package-lock.json
 	npm ci --silent --ignore-scripts
 	touch $@
 
+test-postgres:
+	scripts/require build test postgres
+	scripts/with-postgres $(MAKE) --no-print-directory test ONLY='$(or $(ONLY),tests/store tests/api tests/replicas)'
+
 install: all
 	install -D $(BUILD)/kindred '$(DESTDIR)$(PREFIX)/bin/kindred'
 	echo 'Installed $(DESTDIR)$(PREFIX)/bin/kindred'
@@ -112,7 +120,7 @@ format:
 	npm run --silent format
 
 bench: all
-	scripts/require bench
+	scripts/require bench postgres
 	scripts/bench --binary $(BUILD)/kindred --only '$(ONLY)' $(BENCH_FLAGS)
 
 fuzz:
@@ -124,7 +132,10 @@ clean:
 	rm -rf $(BUILD)
 
 $(TEST_RUNS): %.run: %
-	$<
+	$(OWN_CLUSTER) $<
+
+# It stops PostgreSQL, which the tests beside it would notice.
+$(BUILD)/tests/replicas/test_outages.run: OWN_CLUSTER = scripts/with-postgres
 
 $(FUZZ_RUNS): %.fuzz: $(BUILD)/tests/fuzz/fuzz_%
 	mkdir -p $(BUILD)/corpus/$*

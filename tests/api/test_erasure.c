@@ -1,4 +1,6 @@
 /* An erasure reaches everything that holds the person, and nothing else. */
+#include <unistd.h>
+
 #include "support/service.h"
 
 static const char *order_lines(void)
@@ -22,10 +24,20 @@ static reply erase(service *s, const char *column_name, const char *id)
                 quoted(textf("{'dataset':'d','column':'%s','ids':['%s']}", column_name, id)));
 }
 
+/* On PostgreSQL, erased chunks go a lease after they were last read. */
+static const char *dump_command(service *s)
+{
+    while (database_number(s->db, "SELECT count(*) FROM bundles WHERE state <> 'published'"))
+        usleep(10000);
+    return textf("pg_dump --schema %s '%s%%20-cbytea_output%%3Descape'",
+                 database_text(s->db, "SELECT current_schema()"), s->db);
+}
+
 static bool backup_holds(service *s, const char *words)
 {
-    const char *count = text_of_command(
-        textf("curl -sS --noproxy '*' %s/v1/backup | grep -ac -e '%s' || true", s->address, words));
+    const char *backup =
+        on_postgres() ? dump_command(s) : textf("curl -sS --noproxy '*' %s/v1/backup", s->address);
+    const char *count = text_of_command(textf("%s | grep -ac -e '%s' || true", backup, words));
     return count[0] != '0';
 }
 
@@ -34,7 +46,7 @@ static const char segments_job[] = "'model':'shop','algorithm':'segments','param
 
 START_TEST(no_version_event_or_backup_holds_an_erased_person)
 {
-    service *s = serve_with(LIST("--webhook-allow", "127.0.0.1/32"));
+    service *s = serve_with(LIST("--webhook-allow", "127.0.0.1/32", "--lease", "1"));
     upload(s, "d", order_lines());
     const char *refusing =
         textf("{'url':'http://%s/nowhere','events':['anomaly.detected','job.failed']}", s->address);

@@ -1,5 +1,4 @@
 /* Which events are stored, and with what. The receiver refuses connections, so they all stay pending. */
-#include <sqlite3.h>
 
 #include "support/inbox.h"
 #include "support/service.h"
@@ -31,16 +30,8 @@ static json_t *body_of(service *s, const char *webhook, int row)
     const char *sql =
         textf("SELECT body FROM delivery_bodies JOIN deliveries ON ordinal = delivery WHERE id = '%s'",
               text_at(deliveries(s, webhook), textf("rows.%d.id", row)));
-    sqlite3 *file;
-    char **cells;
-    int rows;
     json_t *body;
-    ck_assert_int_eq(sqlite3_open(textf("%s/kindred.db", s->directory), &file), SQLITE_OK);
-    ck_assert_int_eq(sqlite3_get_table(file, sql, &cells, &rows, NULL, NULL), SQLITE_OK);
-    ck_assert_int_eq(rows, 1);
-    assert_ok(json_parse(span_of(cells[1]), test_arena, &body, &test_error));
-    sqlite3_free_table(cells);
-    sqlite3_close(file);
+    assert_ok(json_parse(span_of(database_text(s->db, sql)), test_arena, &body, &test_error));
     return body;
 }
 

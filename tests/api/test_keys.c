@@ -212,7 +212,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_scope_reaches_its_routes_and_no_others, 0, COUNT_OF(scopes));
     tcase_add_test(tests, a_key_lasts_until_it_is_revoked);
-    tcase_add_test(tests, a_key_is_shown_once_and_written_nowhere);
+    add_sqlite_test(tests, a_key_is_shown_once_and_written_nowhere);
     tcase_add_test(tests, unfit_keys_are_not_made);
     tcase_add_loop_test(tests, only_named_origins_read_replies, 0, 2);
     tcase_add_test(tests, an_origin_must_be_exact);

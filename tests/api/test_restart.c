@@ -141,5 +141,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, sigterm_answers_waiters_and_keeps_their_jobs);
     tcase_add_test(tests, a_job_fails_after_its_third_crash);
     tcase_add_test(tests, all_that_was_acknowledged_survives_a_kill);
-    tcase_add_test(tests, a_database_serves_one_process);
+    add_sqlite_test(tests, a_database_serves_one_process);
 }

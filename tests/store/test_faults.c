@@ -5,13 +5,20 @@
 static const struct {
     const char *sql, *words;
 } DAMAGE[] = {
-    {"UPDATE chunks SET data = CAST(substr(data, 1, 999) || 'oops' || substr(data, 1004) AS BLOB) "
+    {"UPDATE chunks SET data = substr(data, 1, 999) || 'oops' || substr(data, 1004) "
      "WHERE id = (SELECT max(id) FROM chunks)",
      ""},
-    {"UPDATE chunks SET data = x'' WHERE id = (SELECT max(id) FROM chunks)", ""},
+    {"UPDATE chunks SET data = substr(data, 1, 0) WHERE id = (SELECT max(id) FROM chunks)", ""},
     {"DELETE FROM chunks WHERE id = (SELECT max(id) FROM chunks)", "missing"},
     {"DELETE FROM bundle_chunks WHERE chunk = (SELECT max(id) FROM chunks)", "missing"},
 };
+
+/* The setting turns foreign keys off, as they are by default in SQLite. */
+static void damage(const char *path, const char *sql)
+{
+    const char *unchecked = on_postgres() ? "SET session_replication_role = replica;" : "";
+    stored_sql(path, arena_printf(test_arena, "%s%s", unchecked, sql));
+}
 
 START_TEST(a_damaged_chunk_spoils_only_its_own_dataset)
 {
@@ -20,7 +27,7 @@ START_TEST(a_damaged_chunk_spoils_only_its_own_dataset)
     dataset_record sound = stored_dataset(s, "sound", 1, 100);
     dataset_record damaged = stored_dataset(s, "damaged", 2, 25000);
     store_close(s);
-    stored_sql(path, DAMAGE[_i].sql);
+    damage(path, DAMAGE[_i].sql);
 
     s = stored_open(path);
     table *t;
@@ -29,6 +36,7 @@ START_TEST(a_damaged_chunk_spoils_only_its_own_dataset)
     assert_dataset_holds(s, &sound, 1, 100);
     assert_ok(store_dataset_delete(s, "damaged", &test_error));
     store_close(s);
+    stored_sweep(path);
     ck_assert_int_eq(stored_sql(path, "SELECT count(*) FROM bundles"), 1);
 }
 END_TEST
@@ -43,7 +51,7 @@ START_TEST(a_damaged_model_does_not_load)
     model_record model;
     assert_ok(publish_sample(s, &job, 0, 1000, test_arena, &model, &test_error));
     store_close(s);
-    stored_sql(path, DAMAGE[_i].sql);
+    damage(path, DAMAGE[_i].sql);
 
     s = stored_open(path);
     stored_tables loaded;
@@ -148,10 +156,29 @@ START_TEST(any_allocation_may_fail)
 }
 END_TEST
 
+static err_code open_and_upload(void *path, arena *a, err_info *err)
+{
+    store *s;
+    TRY(store_open(path, &s, err));
+    err_code code = upload_and_read(s, a, err);
+    store_close(s);
+    return code;
+}
+
+/* A connection to PostgreSQL keeps a list of its statements, which would count as a leak while it is open. */
+START_TEST(any_allocation_may_fail_on_new_connections)
+{
+    const char *path = stored_path();
+    fail_each_allocation(open_and_upload, (void *)path);
+    assert_no_garbage(path);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_damaged_chunk_spoils_only_its_own_dataset, 0, COUNT_OF(DAMAGE));
     tcase_add_loop_test(tests, a_damaged_model_does_not_load, 0, COUNT_OF(DAMAGE));
-    tcase_add_test(tests, a_full_disk_loses_nothing);
-    tcase_add_test(tests, any_allocation_may_fail);
+    add_sqlite_test(tests, a_full_disk_loses_nothing);
+    tcase_add_test(tests,
+                   on_postgres() ? any_allocation_may_fail_on_new_connections : any_allocation_may_fail);
 }

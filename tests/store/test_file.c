@@ -143,11 +143,11 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_files_are_private_and_a_clean_close_leaves_one);
-    tcase_add_test(tests, a_newer_file_is_refused);
-    tcase_add_test(tests, another_programs_database_is_left_alone);
-    tcase_add_test(tests, a_path_that_is_no_database_is_refused);
-    tcase_add_test(tests, a_second_process_is_refused);
-    tcase_add_test(tests, the_log_stays_bounded_and_abandoned_space_is_given_back);
+    add_sqlite_test(tests, the_files_are_private_and_a_clean_close_leaves_one);
+    add_sqlite_test(tests, a_newer_file_is_refused);
+    add_sqlite_test(tests, another_programs_database_is_left_alone);
+    add_sqlite_test(tests, a_path_that_is_no_database_is_refused);
+    add_sqlite_test(tests, a_second_process_is_refused);
+    add_sqlite_test(tests, the_log_stays_bounded_and_abandoned_space_is_given_back);
     tcase_add_test(tests, a_shared_chunk_stays_while_any_bundle_lists_it);
 }

@@ -34,6 +34,7 @@ static void stop_if_running(void *s)
 service *service_new(void)
 {
     service fresh = {.binary = KINDRED_BINARY, .directory = test_directory()};
+    fresh.db = database_new(fresh.directory);
     return arena_adopt(test_arena, arena_copy(test_arena, &fresh, 1, sizeof fresh), stop_if_running);
 }
 
@@ -41,17 +42,17 @@ service *service_new(void)
 static void forget_settings(void)
 {
     for (char **entry = environ; *entry;) {
-        if (strncmp(*entry, "KINDRED_", strlen("KINDRED_")) == 0)
+        if (strncmp(*entry, "KINDRED_", strlen("KINDRED_")) == 0 &&
+            strncmp(*entry, "KINDRED_TEST_", strlen("KINDRED_TEST_")) != 0)
             unsetenv(textf("%.*s", (int)strcspn(*entry, "="), *entry));
         else
             entry++;
     }
 }
 
-static void spawn(service *s)
+void service_spawn(service *s)
 {
-    const char *arguments[MOST_ARGUMENTS] = {s->binary,     "serve", "--listen",
-                                             "127.0.0.1:0", "--db",  "kindred.db"};
+    const char *arguments[MOST_ARGUMENTS] = {s->binary, "serve", "--listen", "127.0.0.1:0", "--db", s->db};
     size_t count = 0;
     while (arguments[count])
         count++;
@@ -77,10 +78,9 @@ static void spawn(service *s)
 }
 
 /* Gives whether it listens; if not, it has ended with `status`. */
-static bool launch(service *s, int *status)
+static bool comes_to_listen(service *s, int *status)
 {
     static const char mark[] = " listening address=\"http://";
-    spawn(s);
     while (waitpid(s->pid, status, WNOHANG) == 0) {
         const char *found = strstr(service_log(s), mark);
         if (found && strchr(found, '\n')) {
@@ -94,11 +94,17 @@ static bool launch(service *s, int *status)
     return false;
 }
 
-void service_start(service *s)
+void service_await(service *s)
 {
     int status;
-    if (!launch(s, &status))
+    if (!comes_to_listen(s, &status))
         ck_abort_msg("%s did not start (wait status %d): %s", s->binary, status, tail(service_log(s)));
+}
+
+void service_start(service *s)
+{
+    service_spawn(s);
+    service_await(s);
 }
 
 service *serve_with(const char *const *flags)
@@ -130,7 +136,8 @@ static const char *log_without_reports(const service *s)
 const char *service_refusal(service *s)
 {
     int status;
-    ck_assert_msg(!launch(s, &status), "the server started");
+    service_spawn(s);
+    ck_assert_msg(!comes_to_listen(s, &status), "the server started");
     ck_assert(WIFEXITED(status) && WEXITSTATUS(status) != 0);
     return log_without_reports(s);
 }
@@ -152,9 +159,15 @@ void service_stop(service *s)
                   tail(log));
 }
 
-void service_kill(service *s)
+void service_kill_replica(service *s)
 {
     int status = end_with(s, SIGKILL);
     const char *log = log_without_reports(s);
     ck_assert_msg(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL, "it had already ended: %s", tail(log));
+}
+
+void service_kill(service *s)
+{
+    service_kill_replica(s);
+    database_end_leases(s->db);
 }

@@ -10,6 +10,7 @@
 
 #include <sys/types.h>
 
+#include "support/database.h"
 #include "support/documents.h"
 
 /* A list ended by NULL, for flags and headers. */
@@ -19,9 +20,10 @@ typedef struct {
     /* For the next start. */
     const char *binary;
     const char *const *flags;
+    const char *db;  /* A new one, unless the test names another. */
     const char *key; /* The server's KINDRED_API_KEY, or NULL. Calls do not send it by themselves. */
 
-    const char *directory; /* Where it runs, and keeps its database. */
+    const char *directory; /* Where it runs, and keeps an SQLite file. */
     const char *address;   /* "127.0.0.1:PORT", which changes with each start. */
     pid_t pid;             /* 0 while it is not running. */
 } service;
@@ -30,7 +32,11 @@ typedef struct {
 service *service_new(void);
 void service_start(service *s);
 
-/* Both at once. */
+/* The halves of service_start, for starting several together. */
+void service_spawn(service *s);
+void service_await(service *s);
+
+/* New and started. */
 service *serve(void);
 service *serve_with(const char *const *flags);
 
@@ -38,6 +44,9 @@ service *serve_with(const char *const *flags);
  */
 void service_stop(service *s);
 void service_kill(service *s);
+
+/* Like service_kill, but its leases on PostgreSQL are left to run out. */
+void service_kill_replica(service *s);
 
 /* Asserts that the server refuses to start, and gives what it printed. */
 const char *service_refusal(service *s);

@@ -1,24 +1,22 @@
 #include "support/stored.h"
 
-#include <sqlite3.h>
-#include <stdlib.h>
-
 #include "base/hash.h"
 #include "table/codec.h"
 
 enum { SAMPLE_CHUNK_ROWS = 10000 };
+#define SHORT_LEASE_SECONDS 0.01
 
 const char *stored_path(void)
 {
-    const char *path = arena_printf(test_arena, "%s/kindred.db", test_directory());
-    ck_assert_ptr_nonnull(path);
-    return path;
+    return database_new(test_directory());
 }
 
 store *stored_open(const char *path)
 {
     store *s = NULL;
+    database_end_leases(path);
     assert_ok(store_open(path, &s, &test_error));
+    store_set_lease(s, SHORT_LEASE_SECONDS);
     return s;
 }
 
@@ -32,23 +30,9 @@ store *stored_new(void)
     return arena_adopt(test_arena, stored_open(stored_path()), close_store);
 }
 
-static int keep_number(void *context, int count, char **cells, char **names)
-{
-    (void)count, (void)names;
-    *(int64_t *)context = cells[0] ? strtoll(cells[0], NULL, 10) : 0;
-    return 0;
-}
-
 int64_t stored_sql(const char *path, const char *sql)
 {
-    sqlite3 *handle;
-    int64_t number = 0;
-    ck_assert_int_eq(sqlite3_open(path, &handle), SQLITE_OK);
-    sqlite3_busy_timeout(handle, 5000);
-    int result = sqlite3_exec(handle, sql, keep_number, &number, NULL);
-    ck_assert_msg(result == SQLITE_OK, "%s: %s", sql, sqlite3_errmsg(handle));
-    sqlite3_close(handle);
-    return number;
+    return database_number(path, sql);
 }
 
 static double sample_noise(int64_t n)
@@ -206,17 +190,26 @@ void assert_bundle_holds(store *s, int64_t bundle, int64_t seed, size_t rows)
     arena_free(scratch);
 }
 
+void stored_sweep(const char *path)
+{
+    if (store_location_is_shared(path))
+        store_close(stored_open(path));
+}
+
 void assert_no_garbage(const char *path)
 {
     static const char *const faults[] = {
-        "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check <> 'ok'",
-        "SELECT count(*) FROM pragma_foreign_key_check",
         "SELECT count(*) FROM chunks WHERE id NOT IN (SELECT chunk FROM bundle_chunks)",
         ("SELECT count(*) FROM bundles "
          "WHERE id NOT IN (SELECT bundle FROM dataset_versions UNION SELECT bundle FROM model_versions)"),
-        ("SELECT count(*) FROM dataset_versions WHERE retired "
+        ("SELECT count(*) FROM dataset_versions WHERE retired = 1 "
          "AND bundle NOT IN (SELECT dataset_bundle FROM jobs WHERE finished_at IS NULL)"),
     };
+    stored_sweep(path);
+    if (!store_location_is_shared(path)) {
+        ck_assert_str_eq(database_text(path, "PRAGMA integrity_check"), "ok");
+        ck_assert_str_eq(database_text(path, "PRAGMA foreign_key_check"), "");
+    }
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         ck_assert_msg(stored_sql(path, faults[i]) == 0, "%s", faults[i]);
 }

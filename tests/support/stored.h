@@ -1,20 +1,20 @@
-/* A store on a real file, and short ways to fill it. */
+/* A store on a real database, and short ways to fill it. */
 #ifndef TESTS_SUPPORT_STORED_H
 #define TESTS_SUPPORT_STORED_H
 
 #include "store/store.h"
-#include "support/suite.h"
+#include "support/database.h"
 
 /* Where a new database may go. */
 const char *stored_path(void);
 
-/* A store that the caller closes. */
+/* A store that the caller closes. No other may be open there: it takes over what earlier ones left. */
 store *stored_open(const char *path);
 
-/* A store on a new file, closed at the end of the test. */
+/* A store on a new database, closed at the end of the test. */
 store *stored_new(void);
 
-/* Runs SQL on the file from outside the store, and gives the first cell of the last row, or 0. */
+/* Runs SQL from outside the store, and gives the first cell of the last row, or 0. */
 int64_t stored_sql(const char *path, const char *sql);
 
 /* Rows that depend on the seed alone: `n` counts from the seed, `x` is noise and `label` is text. */
@@ -40,6 +40,9 @@ job_record stored_job(store *s, const char *id);
 model_record stored_publish(store *s, const job_record *job);
 void assert_dataset_holds(store *s, const dataset_record *dataset, int64_t seed, size_t rows);
 void assert_bundle_holds(store *s, int64_t bundle, int64_t seed, size_t rows);
+
+/* Sweeps a closed database. SQLite's is swept as it closes, but on PostgreSQL garbage stays for a lease. */
+void stored_sweep(const char *path);
 
 /* Asserts that a closed database is sound, and holds no bundle or chunk that nothing needs. */
 void assert_no_garbage(const char *path);
