@@ -57,10 +57,11 @@ class Service:
 
 
 @contextmanager
-def serve(run: Run) -> Iterator[Service]:
-    """A freshly started server with default settings. All of one run's servers use one database."""
+def serve(run: Run, database: str | None = None) -> Iterator[Service]:
+    """A freshly started server with default settings. Without `database`, a run's servers use one file."""
     log = run.folder / "kindred.log"
-    command = [str(run.binary), "serve", "--listen", "127.0.0.1:0", "--db", str(run.folder / "kindred.db")]
+    location = database or str(run.folder / "kindred.db")
+    command = [str(run.binary), "serve", "--listen", "127.0.0.1:0", "--db", location]
     environment = {name: value for name, value in os.environ.items() if name != "KINDRED_API_KEY"}
     with running(command, log, environment) as process:
         yield Service(await_log(process, log, r'listening.* address="http://([^"]+)"'), process.pid)
