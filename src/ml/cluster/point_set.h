@@ -3,9 +3,10 @@
 #define ML_CLUSTER_POINT_SET_H
 
 #include "base/team.h"
+#include "ml/kernels/isa.h"
 #include "ml/matrix.h"
 
-enum { POINT_BLOCK = 16 };
+enum { POINT_BLOCK = 32 };
 
 typedef struct {
     float *blocks; /* Each holds POINT_BLOCK points, a coordinate at a time. */
@@ -19,5 +20,11 @@ MUST_CHECK err_code point_set_init(point_set *set, matrix x, const uint32_t *row
 
 /* The Euclidean distance to each point, valid until that worker's next call. */
 const float *point_set_distances(const point_set *set, const float *from, size_t worker);
+
+typedef struct {
+    void (*measure)(const point_set *set, const float *from, float *out);
+} point_set_kernels;
+
+ISA_DECLARE(point_set_kernels, point_set_kernels);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "ml/cluster/metrics.h"
 #include "ml/cluster/point_set.h"
+#include "ml/cluster/quad.h"
 
 enum {
     ALL_DELEGATES = 2048,
@@ -49,6 +50,28 @@ static err_code choose_delegates(scoring *job, rng *r, arena *a, err_info *err)
     return ERR_OK;
 }
 
+static double sum_of(const float *values, size_t count)
+{
+    quad even = {0}, odd = {0};
+    size_t i = 0, step = 2 * (size_t)QUAD_LANES;
+    for (; i + step <= count; i += step) {
+        even += quad_load(values + i);
+        odd += quad_load(values + i + QUAD_LANES);
+    }
+    double sum = quad_sum(even + odd);
+    for (; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+/* The rows rise. */
+static bool is_among(uint32_t row, const uint32_t *rows, size_t count)
+{
+    for (; count > 1; count -= count / 2)
+        rows += rows[count / 2] <= row ? count / 2 : 0;
+    return *rows == row;
+}
+
 static double score_row(const scoring *job, uint32_t row, size_t worker)
 {
     size_t own = (size_t)job->partition->labels[row];
@@ -57,13 +80,9 @@ static double score_row(const scoring *job, uint32_t row, size_t worker)
     const float *distances = point_set_distances(&job->points, matrix_row(job->x, row), worker);
     double inside = 0, outside = INFINITY;
     for (size_t c = 0; c < job->partition->count; c++) {
-        size_t first = job->starts[c], end = job->starts[c + 1], others = end - first;
-        double sum = 0;
-        for (size_t i = first; i < end; i++)
-            sum += distances[i];
-        for (size_t i = first; c == own && i < end; i++)
-            others -= job->delegates[i] == row;
-        double mean = sum / (double)others;
+        size_t first = job->starts[c], count = job->starts[c + 1] - first;
+        size_t others = count - (c == own && is_among(row, job->delegates + first, count));
+        double mean = sum_of(distances + first, count) / (double)others;
         if (c == own)
             inside = mean;
         else if (mean < outside)

@@ -86,8 +86,8 @@ static size_t sum_overlaps(const learning *l, size_t item, workspace w)
         const weighted *cells = sparse_row(bought, buyer.id);
         for (size_t i = 0, size = bought->sizes[buyer.id]; i < size; i++) {
             weighted other = cells[i];
-            if (w.totals[other.id] == 0)
-                w.met[count++].id = other.id;
+            w.met[count].id = other.id;
+            count += w.totals[other.id] == 0; /* A branch here would often be mispredicted. */
             w.totals[other.id] += buyer.weight * other.weight;
         }
     }

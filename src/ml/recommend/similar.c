@@ -5,6 +5,7 @@
 enum {
     MOST_VISITS = 16384, /* To an item's buyer, in one call. */
     FEWEST_MEASURED = 200,
+    CUSTOMERS_PER_VISIT = 4, /* Up to this, a cell for every customer is cheaper than hashing. */
 };
 
 /* Gives the candidates with what the visits found of their similarity, up to a common factor. */
@@ -23,16 +24,24 @@ static err_code find_candidates(const recommender *r, size_t customer, arena *a,
     }
     visits = size_min(visits, MOST_VISITS);
     shared = heaviest_first(items, shared, MOST_VISITS / 16);
-    *out = sums_new(a, size_min(visits, r->bought.rows));
+    *out =
+        r->bought.rows <= CUSTOMERS_PER_VISIT * visits ? sums_of_all(a, r->bought.rows) : sums_new(a, visits);
     TRY(arena_status(a, err));
     for (size_t i = 0; i < shared; i++) {
         const weighted *buyers = sparse_row(&r->buyers, items[i].id);
-        for (size_t b = 0; b < r->buyers.sizes[items[i].id] && visits > 0; b++, visits--)
-            if (buyers[b].id != customer)
-                out->cells[sums_place(out, buyers[b].id)].weight += items[i].weight;
+        size_t visited = size_min(r->buyers.sizes[items[i].id], visits);
+        float weight = items[i].weight;
+        for (size_t b = 0; b < visited; b++)
+            out->cells[sums_place(out, buyers[b].id)].weight += weight;
+        visits -= visited;
     }
-    for (size_t i = 0; i < out->count; i++)
-        out->cells[i].weight *= r->inverse_norm[out->cells[i].id];
+    size_t kept = 0;
+    for (size_t i = 0; i < out->count; i++) {
+        weighted cell = out->cells[i];
+        out->cells[kept] = (weighted){cell.id, cell.weight * r->inverse_norm[cell.id]};
+        kept += (cell.weight > 0) & (cell.id != customer);
+    }
+    out->count = kept;
     return ERR_OK;
 }
 

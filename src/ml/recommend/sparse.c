@@ -65,6 +65,14 @@ sums sums_new(arena *a, size_t most)
                   .mask = slots - 1};
 }
 
+sums sums_of_all(arena *a, size_t bound)
+{
+    sums all = {.cells = arena_array(a, bound, sizeof(weighted)), .count = bound};
+    for (uint32_t id = 0; all.cells && id < bound; id++)
+        all.cells[id] = (weighted){id, 0};
+    return all;
+}
+
 err_code sparse_new(arena *a, size_t rows, size_t cells, sparse *out, err_info *err)
 {
     *out = (sparse){.rows = rows,

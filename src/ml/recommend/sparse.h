@@ -20,16 +20,21 @@ size_t heaviest_first(weighted *cells, size_t count, size_t wanted);
 typedef struct {
     weighted *cells; /* In the order of first appearance. */
     size_t count;
-    uint32_t *slots; /* A place in `cells` plus one, or 0. */
+    uint32_t *slots; /* A place in `cells` plus one, or 0. NULL if each id is in its own place. */
     size_t mask;
 } sums;
 
 /* With room for `most` distinct ids. A failure is left in the arena. */
 sums sums_new(arena *a, size_t most);
 
+/* With a cell for each id below `bound`, which is faster if a good share of them will be added. */
+sums sums_of_all(arena *a, size_t bound);
+
 /* The place of `id` in `cells`. A new one has no weight. */
 static inline size_t sums_place(sums *s, uint32_t id)
 {
+    if (!s->slots)
+        return id;
     size_t slot = (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> 32) & s->mask;
     while (s->slots[slot] && s->cells[s->slots[slot] - 1].id != id)
         slot = (slot + 1) & s->mask;
