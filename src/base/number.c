@@ -342,6 +342,18 @@ static inline size_t write_binary(uint64_t bits, int fraction_bits, int exponent
     return sign + write_decimal(without_trailing_zeros(d), out + sign);
 }
 
+/* The commonest kind of all has up to four digits on each side of the point, which make one group. */
+static inline size_t write_four_and_four(uint64_t scaled, char *out)
+{
+    uint64_t digits = spread_digits(scaled), text = digits | UINT64_C(0x3030303030303030);
+    size_t zeros = (size_t)__builtin_ctzll(digits | UINT64_C(1) << 24) / 8, size = 4 - zeros;
+    uint32_t whole = (uint32_t)text >> (8 * zeros), decimals = (uint32_t)(text >> 32);
+    memcpy(out, &whole, sizeof whole);
+    out[size] = '.';
+    memcpy(out + size + 1, &decimals, sizeof decimals);
+    return digits >> 32 == 0 ? size : size + 5 - (size_t)__builtin_clzll(digits) / 8;
+}
+
 /* Prices and measurements have few decimals. No two numbers of up to 15 digits share a double, so one that
  * reads back as `value` is its shortest spelling. Gives 0 if there is none with up to 8 decimals. */
 static size_t write_few_decimals(double value, char *out)
@@ -350,12 +362,15 @@ static size_t write_few_decimals(double value, char *out)
     double magnitude = fabs(value);
     if (!(magnitude >= 1e-6 && magnitude < 1e7))
         return 0;
-    int64_t scaled = (int64_t)(magnitude * (double)scale + 0.5);
+    *out = '-';
+    size_t size = value < 0;
+    int64_t scaled = (int64_t)(magnitude * 1e4 + 0.5);
+    if (magnitude < 1e4 && (double)scaled / 1e4 == magnitude)
+        return size + write_four_and_four((uint64_t)scaled, out + size);
+    scaled = (int64_t)(magnitude * (double)scale + 0.5);
     if ((double)scaled / (double)scale != magnitude)
         return 0;
 
-    *out = '-';
-    size_t size = value < 0;
     size += write_group((uint64_t)scaled / scale, false, out + size);
     uint64_t decimals = spread_digits((uint64_t)scaled % scale);
     if (decimals == 0)

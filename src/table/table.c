@@ -303,18 +303,29 @@ table *table_take(arena *a, const table *t, const uint32_t *rows, size_t count)
 
 /* Reading. */
 
+/* A list's offsets still point into its whole child. */
+static column *column_slice(arena *a, const column *c, size_t first, size_t count)
+{
+    column *part = arena_copy(a, c, 1, sizeof *c);
+    if (!part)
+        return NULL;
+    part->rows = count;
+    if (c->codes)
+        part->codes += first;
+    else if (c->values)
+        part->values = (char *)c->values + first * column_value_size(c->type);
+    if (c->type == COLUMN_STRUCT)
+        part->children = arena_array(a, c->child_count, sizeof(column *));
+    for (size_t i = 0; c->type == COLUMN_STRUCT && part->children && i < c->child_count; i++)
+        part->children[i] = column_slice(a, c->children[i], first, count);
+    return part;
+}
+
 table *table_slice(arena *a, const table *t, size_t first, size_t count)
 {
     table *part = table_new(a, count);
-    for (size_t i = 0; i < t->column_count; i++) {
-        column shifted = *t->columns[i];
-        shifted.rows = count;
-        if (shifted.codes)
-            shifted.codes += first;
-        else
-            shifted.values = (char *)shifted.values + first * column_value_size(shifted.type);
-        table_share(part, shifted.name, &shifted);
-    }
+    for (size_t i = 0; part && i < t->column_count; i++)
+        table_attach(part, column_slice(a, t->columns[i], first, count));
     return arena_failed(a) ? NULL : part;
 }
 

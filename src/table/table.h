@@ -137,7 +137,7 @@ void column_set_codes(column *c, uint32_t *codes, size_t rows);
 MUST_CHECK column *column_take(arena *a, const column *c, const uint32_t *rows, size_t count);
 MUST_CHECK table *table_take(arena *a, const table *t, const uint32_t *rows, size_t count);
 
-/* A run of the rows, which shares their values. No column is a list or a struct. */
+/* A run of the rows, which shares their values. */
 MUST_CHECK table *table_slice(arena *a, const table *t, size_t first, size_t count);
 
 /* Reading. */

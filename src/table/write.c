@@ -238,12 +238,9 @@ static void write_csv_text(span text, bool raw, buffer *out)
     quote_cell(start, out);
 }
 
-static inline void write_csv_cell(const column *c, size_t row, bool raw, buffer *out)
+static void write_csv_cell(const column *c, size_t row, bool raw, buffer *out)
 {
-    if (is_scalar(c->type)) {
-        char *end = buffer_reserve(out, CELL_ROOM);
-        out->size += end ? put_scalar(c, row, end) : 0;
-    } else if (c->type == COLUMN_TEXT) {
+    if (c->type == COLUMN_TEXT) {
         write_csv_text(column_text(c, row), raw, out);
     } else if (c->type != COLUMN_JSON || !column_is_missing(c, row)) {
         size_t start = out->size;
@@ -260,15 +257,23 @@ static void end_csv_line(size_t start, buffer *out)
     buffer_append_string(out, "\r\n");
 }
 
+/* Each cell is followed by a comma, of which the last is taken back. */
 static void write_csv_rows(const table *t, size_t first, size_t count, bool raw, buffer *out)
 {
     for (size_t row = first; row < first + count; row++) {
         size_t start = out->size;
-        for (size_t i = 0; i < t->column_count; i++) {
-            if (i > 0)
-                buffer_append_char(out, ',');
-            write_csv_cell(t->columns[i], row, raw, out);
+        for (column *const *c = t->columns; c < t->columns + t->column_count; c++) {
+            bool is_spelled_in_place = is_scalar((*c)->type);
+            if (!is_spelled_in_place)
+                write_csv_cell(*c, row, raw, out);
+            char *end = buffer_reserve(out, CELL_ROOM);
+            if (!end)
+                return;
+            size_t size = is_spelled_in_place ? put_scalar(*c, row, end) : 0;
+            end[size] = ',';
+            out->size += size + 1;
         }
+        out->size -= out->size > start;
         end_csv_line(start, out);
     }
 }

@@ -205,7 +205,11 @@ err_code table_cursor_next(table_cursor *cursor, const table **batch, err_info *
         return ERR_OK;
     cursor->given += next.count;
     cursor->batch_arena = arena_child(cursor->scan.arena);
-    if (cursor->batch_arena)
-        *batch = table_take(cursor->batch_arena, next.from, next.rows, next.count);
+    if (!cursor->batch_arena)
+        return err_nomem(err);
+    bool is_a_run =
+        cursor->scan.query->sort_key_count == 0 && next.rows[next.count - 1] - next.rows[0] == next.count - 1;
+    *batch = is_a_run ? table_slice(cursor->batch_arena, next.from, next.rows[0], next.count)
+                      : table_take(cursor->batch_arena, next.from, next.rows, next.count);
     return *batch ? ERR_OK : err_nomem(err);
 }
