@@ -95,7 +95,6 @@ void err_describe_nomem(err_info *err)
 {
     err_set(err, ERR_NOMEM,
             "There is not enough memory for this: the server would need at least %zu MiB, and the limit is "
-            "%zu. Use "
-            "fewer rows or columns, or raise --memory-limit.",
+            "%zu. Use fewer rows or columns, or raise --memory-limit.",
             size_max(mem_last_wanted(), mem_limit()) / MIB(1) + 1, mem_limit() / MIB(1));
 }

@@ -23,8 +23,9 @@ typedef struct {
 
 static atomic_size_t in_use, countdown, last_wanted;
 static atomic_size_t limit = SIZE_MAX;
+static _Thread_local bool does_bulk_work;
 static struct {
-    void (*reclaim)(void *context, size_t bytes);
+    bool (*reclaim)(void *context, size_t bytes);
     void *context;
 } reclaimer;
 
@@ -43,12 +44,17 @@ size_t mem_in_use(void)
     return in_use;
 }
 
+void mem_set_bulk_work(bool is_bulk)
+{
+    does_bulk_work = is_bulk;
+}
+
 size_t mem_last_wanted(void)
 {
     return last_wanted;
 }
 
-void mem_set_reclaimer(void (*reclaim)(void *context, size_t bytes), void *context)
+void mem_set_reclaimer(bool (*reclaim)(void *context, size_t bytes), void *context)
 {
     reclaimer.reclaim = reclaim;
     reclaimer.context = context;
@@ -73,18 +79,26 @@ bool mem_failure_due(void)
     return false;
 }
 
+/* Bytes that do not fit are never counted, even for a moment: that would fail other threads' allocations.
+ * `total` is what is held with them, or would be. */
+static bool count_within(size_t ceiling, size_t bytes, size_t *total)
+{
+    for (size_t held = in_use; (*total = held + bytes) <= ceiling;)
+        if (atomic_compare_exchange_weak(&in_use, &held, *total))
+            return true;
+    return false;
+}
+
 static bool charge(size_t bytes)
 {
-    size_t ceiling = bytes < LARGE_BLOCK ? limit : limit - limit / SMALL_BLOCKS_SHARE;
-    size_t total = atomic_fetch_add(&in_use, bytes) + bytes;
-    if (total > ceiling && bytes <= ceiling && reclaimer.reclaim) {
-        reclaimer.reclaim(reclaimer.context, total - ceiling);
-        total = in_use;
-    }
-    if (total > ceiling) {
-        last_wanted = total + (limit - ceiling);
-        in_use -= bytes;
-        return false;
+    size_t headroom = bytes >= LARGE_BLOCK || does_bulk_work ? limit / SMALL_BLOCKS_SHARE : 0;
+    size_t ceiling = limit - headroom, total;
+    while (!count_within(ceiling, bytes, &total)) {
+        bool has_freed = reclaimer.reclaim && reclaimer.reclaim(reclaimer.context, total - ceiling);
+        if (!has_freed && in_use + bytes > ceiling) {
+            last_wanted = total + headroom;
+            return false;
+        }
     }
     if (total + pages_spare() > limit)
         pages_release(0);

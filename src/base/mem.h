@@ -23,12 +23,15 @@ void mem_set_limit(size_t bytes);
 size_t mem_limit(void);
 size_t mem_in_use(void);
 
+/* While set, this thread's small blocks fail as soon as large ones do, since a job may take thousands. */
+void mem_set_bulk_work(bool is_bulk);
+
 /* What the process would have held had the latest refused allocation succeeded. */
 size_t mem_last_wanted(void);
 
 /* Has `reclaim` called, on the thread that is short, to free at least `bytes` before an allocation fails.
- * Set it, or unset it with NULL, while no other thread allocates. */
-void mem_set_reclaimer(void (*reclaim)(void *context, size_t bytes), void *context);
+ * It says whether it freed any. Set it, or unset it with NULL, while no other thread allocates. */
+void mem_set_reclaimer(bool (*reclaim)(void *context, size_t bytes), void *context);
 
 /* For tests: makes the nth allocation from now fail, counting from 1; 0 disarms. */
 void mem_fail_nth(size_t nth);

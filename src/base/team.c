@@ -141,6 +141,7 @@ static void *member_main(void *argument)
 {
     const member *m = argument;
     team *t = m->team;
+    mem_set_bulk_work(true);
     for (size_t seen = 0;;) {
         await(t, &t->round, false, seen);
         seen = t->round;
@@ -255,6 +256,7 @@ static void *background_main(void *argument)
 {
     background *b = argument;
     setpriority(PRIO_PROCESS, (id_t)gettid(), BACKGROUND_NICENESS); /* On Linux, this thread alone. */
+    mem_set_bulk_work(true);
     b->result = b->work(b->context, b->err);
     return NULL;
 }

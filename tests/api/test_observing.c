@@ -8,14 +8,6 @@
 
 #define PREDICT "method='POST',route='/v1/models/{model}/predict'"
 
-/* `sample` is a name without its prefix, with its labels in single quotes. */
-static double metric(service *s, const char *sample)
-{
-    const char *text = call(s, "GET /metrics", NULL).text, *start = quoted(textf("\nkindred_%s ", sample));
-    assert_contains(text, start);
-    return strtod(strstr(text, start) + strlen(start), NULL);
-}
-
 START_TEST(requests_and_predictions_are_counted)
 {
     service *s = serve();

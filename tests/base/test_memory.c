@@ -4,6 +4,7 @@
 #include "base/pages.h"
 #include "base/random.h"
 #include "base/spool.h"
+#include "base/team.h"
 #include "support/suite.h"
 
 START_TEST(the_limit_and_overflow_are_refused)
@@ -16,6 +17,45 @@ START_TEST(the_limit_and_overflow_are_refused)
     ck_assert_ptr_null(mem_resize(block, MIB(9), 1));
     mem_free(block);
     assert_fails(err_nomem(&test_error), ERR_NOMEM, "--memory-limit");
+}
+END_TEST
+
+/* Stands for another thread, which allocates while a refusal is under way. */
+static bool allocate_meanwhile(void *succeeded, size_t bytes)
+{
+    if (bytes > MIB(1)) {
+        void *block = mem_array(100, 1);
+        *(bool *)succeeded = block != NULL;
+        mem_free(block);
+    }
+    return false;
+}
+
+START_TEST(a_block_that_is_refused_fails_no_other)
+{
+    bool succeeded = false;
+    mem_set_limit(MIB(8));
+    void *held = mem_array(MIB(5), 1);
+    mem_set_reclaimer(allocate_meanwhile, &succeeded);
+    ck_assert_ptr_null(mem_array(MIB(5), 1));
+    ck_assert(succeeded);
+    mem_free(held);
+}
+END_TEST
+
+static err_code take_small_blocks(void *a, err_info *err)
+{
+    while (arena_array(a, KIB(20), 1))
+        continue;
+    return err_nomem(err);
+}
+
+START_TEST(background_work_leaves_room_for_requests)
+{
+    mem_set_limit(MIB(8));
+    assert_fails(run_in_background(take_small_blocks, arena_child(test_arena), &test_error), ERR_NOMEM,
+                 "9 MiB");
+    ck_assert_ptr_nonnull(arena_array(test_arena, KIB(400), 1));
 }
 END_TEST
 
@@ -118,6 +158,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_limit_and_overflow_are_refused);
+    tcase_add_test(tests, a_block_that_is_refused_fails_no_other);
+    tcase_add_test(tests, background_work_leaves_room_for_requests);
     tcase_add_test(tests, pages_that_are_used_again_never_overlap);
     tcase_add_test(tests, an_array_keeps_its_items_as_it_grows);
     tcase_add_test(tests, a_child_goes_early_or_with_its_parent);

@@ -94,8 +94,29 @@ START_TEST(a_model_opened_before_a_rename_is_not_served_after_it)
 }
 END_TEST
 
+START_TEST(only_spare_models_are_reclaimed_and_only_if_that_is_enough)
+{
+    model_cache *cache = model_cache_new(MIB(10));
+    get(cache, 1, true, 0);
+    ck_assert(model_cache_reclaim(cache, 1));
+
+    get(cache, 1, true, 0);
+    ck_assert_int_eq(found(cache, 0), 1);
+    get(cache, 2, false, 0);
+    served_model *held = model_cache_find(cache, (model_ref){"shop", 2});
+    get(cache, 3, false, 0);
+    ck_assert(!model_cache_reclaim(cache, MIB(2)));
+    ck_assert_int_eq(found(cache, 3), 3);
+    ck_assert(model_cache_reclaim(cache, MIB(1)));
+    ck_assert(found(cache, 0) == 1 && found(cache, 2) == 2 && found(cache, 3) == 0);
+    served_model_release(held);
+    model_cache_free(cache);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, only_spare_models_are_reclaimed_and_only_if_that_is_enough);
     tcase_add_test(tests, a_model_opened_before_a_rename_is_not_served_after_it);
     tcase_add_test(tests, a_record_from_before_a_change_is_not_remembered);
     tcase_add_test(tests, the_model_used_longest_ago_goes_but_outlives_its_holders);

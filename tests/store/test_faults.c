@@ -1,5 +1,8 @@
 /* Damage, a full disk and failing allocations. */
+#include <unistd.h>
+
 #include "store/internal.h"
+#include "store/keys.h"
 #include "support/stored.h"
 
 static const struct {
@@ -122,6 +125,7 @@ static err_code train_and_read(void *s, arena *a, err_info *err)
     stored_tables loaded;
     TRY(store_dataset_find(s, "shop", a, &dataset, err));
     job_request request = sample_request("m", &dataset);
+    request.keep_versions = 1;
     TRY(store_job_submit(s, &request, a, &job, err));
     TRY(store_job_claim(s, a, &job, err));
     TRY(publish_sample(s, &job, 4, 2000, a, &model, err));
@@ -139,6 +143,29 @@ static err_code list_all(void *s, arena *a, err_info *err)
     return store_model_list(s, NULL, a, &models, &count, err);
 }
 
+static err_code add_key(void *s, arena *a, err_info *err)
+{
+    key_record key = {.name = "till", .scope = "read", .digest = "0f", .models = "[\"m\"]"};
+    return store_key_add(s, &key, a, err);
+}
+
+static err_code keep_house(void *s, arena *a, err_info *err)
+{
+    key_record *keys;
+    size_t count;
+    store_backlogs backlogs;
+    int copy;
+    TRY(store_key_list(s, a, &keys, &count, err));
+    ck_assert(count > 0);
+    for (size_t i = 0; i < count; i++)
+        ck_assert(keys[i].id && keys[i].name && keys[i].scope && keys[i].digest && keys[i].models);
+    TRY(store_count_backlogs(s, &backlogs, err));
+    TRY(store_expire(s, 0, err));
+    TRY(store_backup(s, &copy, err));
+    close(copy);
+    return ERR_OK;
+}
+
 START_TEST(any_allocation_may_fail)
 {
     const char *path = stored_path();
@@ -151,6 +178,8 @@ START_TEST(any_allocation_may_fail)
     stored_publish(s, &job);
     fail_each_allocation(list_all, s);
     fail_each_allocation(train_and_read, s);
+    fail_each_allocation(add_key, s);
+    fail_each_allocation(keep_house, s);
     store_close(s);
     assert_no_garbage(path);
 }

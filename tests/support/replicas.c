@@ -32,11 +32,6 @@ bool answers(service *s, const char *request, long status, const char *words)
     return r.status == status && strstr(r.text, words);
 }
 
-reply predict_point(service *s, const char *model)
-{
-    return call(s, textf("POST /v1/models/%s/predict", model), "{\"x\": 100, \"y\": 0}");
-}
-
 void slow_inserts(const service *s, const char *table_name, int seconds)
 {
     database_text(s->db, textf("CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS "

@@ -19,9 +19,6 @@ service *replica(const char *db, const char *const *flags);
 /* Whether the reply to a request with no body has that status and holds `words`. */
 bool answers(service *s, const char *request, long status, const char *words);
 
-/* Asks `model`, which was trained on three_groups, about one point. */
-reply predict_point(service *s, const char *model);
-
 /* Holds work at a known step, however fast the machine. Once in a test. */
 void slow_inserts(const service *s, const char *table_name, int seconds);
 

@@ -92,6 +92,13 @@ const char *start_long_job(service *s, const char *model);
 void await_running(service *s, const char *job);
 void cancel(service *s, const char *job);
 
+/* A value from /metrics. `sample` is a name without its prefix, with its labels in single quotes. */
+double metric(service *s, const char *sample);
+
+/* Asks `model`, which was trained on three_groups, about one point. */
+#define ONE_POINT "{\"x\": 100, \"y\": 0}"
+reply predict_point(service *s, const char *model);
+
 /* CSV of `id` (from 1), `x`, `y`: three tight groups, in which row `id` belongs to group `id % 3`. */
 const char *three_groups(size_t rows);
 

@@ -2,6 +2,7 @@
 #include "support/service.h"
 
 #include <curl/curl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/random.h"
@@ -145,6 +146,18 @@ const char *start_long_job(service *s, const char *model)
 void cancel(service *s, const char *job)
 {
     assert_has(expect(200, call(s, textf("POST %s/cancel", job), NULL)), "{'status': 'canceled'}");
+}
+
+double metric(service *s, const char *sample)
+{
+    const char *text = call(s, "GET /metrics", NULL).text, *start = quoted(textf("\nkindred_%s ", sample));
+    assert_contains(text, start);
+    return strtod(strstr(text, start) + strlen(start), NULL);
+}
+
+reply predict_point(service *s, const char *model)
+{
+    return call(s, textf("POST /v1/models/%s/predict", model), ONE_POINT);
 }
 
 const char *three_groups(size_t rows)

@@ -12,10 +12,11 @@ enum { ROUND_MS = 500, LONGEST_EXPIRY_PAUSE = 3600 };
 
 struct caretaker {
     app *service;
-    arena *arena;
+    arena *arena, *list_arena;
     ticker *ticker;
-    model_record *cold; /* The models that are still to be opened, the newest last. */
-    size_t cold_count;
+    model_record *models; /* Until they are warm. The newest is last. */
+    size_t model_count;
+    size_t cold_count; /* So many, from the first, are still to be opened. */
     double next_expiry;
 };
 
@@ -24,19 +25,42 @@ static void log_failure(const char *event, const err_info *err)
     log_event(LOG_LEVEL_WARNING, event, &(log_field){"detail", err->detail, 0}, 1);
 }
 
-static void warm_next(caretaker *c)
+/* Gives whether the model is open. */
+static bool warm(caretaker *c, const model_record *record)
 {
-    const model_record *record = &c->cold[--c->cold_count];
     arena *a = record->live ? arena_new() : NULL;
+    if (!a)
+        return false;
     const served_model *served;
     err_info err;
-    if (a && models_open(c->service, (model_ref){record->name, 0}, a, &served, &err) != ERR_OK) {
+    err_code code = models_open(c->service, (model_ref){record->name, 0}, a, &served, &err);
+    arena_free(a);
+    if (code != ERR_OK) {
         log_field fields[] = {{"model", record->name, 0}, {"detail", err.detail, 0}};
         log_event(LOG_LEVEL_WARNING, "model_not_opened", fields, COUNT_OF(fields));
     }
-    arena_free(a);
-    if (model_cache_usage(c->service->models).evictions > 0)
+    return code == ERR_OK;
+}
+
+/* A model's size is known only once it is open, so the one that is too many has pushed the newest out. */
+static void undo_overflow(caretaker *c, size_t culprit)
+{
+    model_cache *cache = c->service->models;
+    model_cache_drop(cache, (model_ref){c->models[culprit].name, 0});
+    size_t missing = model_cache_usage(cache).evictions;
+    for (size_t i = c->model_count - 1; missing > 0 && i > culprit; i--)
+        missing -= warm(c, &c->models[i]);
+}
+
+static void warm_next(caretaker *c)
+{
+    warm(c, &c->models[--c->cold_count]);
+    if (model_cache_usage(c->service->models).evictions > 0) {
+        undo_overflow(c, c->cold_count);
         c->cold_count = 0;
+    }
+    if (c->cold_count == 0)
+        arena_free(c->list_arena);
 }
 
 static void expire_history(caretaker *c)
@@ -72,10 +96,14 @@ static int oldest_first(const void *left, const void *right)
 
 static err_code begin(caretaker *c, err_info *err)
 {
+    c->list_arena = arena_child(c->arena);
+    if (!c->list_arena)
+        return err_nomem(err);
     if (c->service->serves)
-        TRY(store_model_list(c->service->store, NULL, c->arena, &c->cold, &c->cold_count, err));
-    if (c->cold_count > 0)
-        qsort(c->cold, c->cold_count, sizeof *c->cold, oldest_first);
+        TRY(store_model_list(c->service->store, NULL, c->list_arena, &c->models, &c->model_count, err));
+    if (c->model_count > 0)
+        qsort(c->models, c->model_count, sizeof *c->models, oldest_first);
+    c->cold_count = c->model_count;
     c->service->is_warm = c->cold_count == 0;
     return ticker_start(do_round, c, &c->ticker, err);
 }

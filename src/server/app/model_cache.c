@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 #include "base/hash.h"
 #include "base/instant.h"
@@ -11,12 +12,12 @@ enum { BUCKETS = 1024, IDLE_SECONDS = 10 };
 
 typedef struct entry {
     struct entry *next; /* In the bucket of its name. */
+    TAILQ_ENTRY(entry) by_use;
     served_model *served;
     size_t bytes;
-    uint64_t last_use;
-    double used_at;
-    bool confirmed; /* The store is known to have this version, */
-    bool live;      /* and to have it live. */
+    double busy_until; /* Set when it is found by name: merely being opened or trained does not count. */
+    bool confirmed;    /* The store is known to have this version, */
+    bool live;         /* and to have it live. */
 } entry;
 
 /* Stands on the stack of the thread that is loading. */
@@ -29,9 +30,10 @@ struct model_cache {
     pthread_mutex_t lock;
     pthread_cond_t loaded;
     size_t bytes, capacity, loads, evictions;
-    uint64_t uses, epoch;
+    uint64_t epoch;
     size_t open_changes;
     loading *loadings;
+    TAILQ_HEAD(, entry) by_use; /* The least recently used first. */
     entry *buckets[BUCKETS];
 };
 
@@ -49,6 +51,7 @@ model_cache *model_cache_new(size_t capacity)
         return NULL;
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->loaded, NULL);
+    TAILQ_INIT(&cache->by_use);
     cache->capacity = capacity;
     return cache;
 }
@@ -82,8 +85,8 @@ static entry **bucket_of(model_cache *cache, const char *name)
 
 static served_model *hold(model_cache *cache, entry *e)
 {
-    e->last_use = ++cache->uses;
-    e->used_at = monotonic_seconds();
+    TAILQ_REMOVE(&cache->by_use, e, by_use);
+    TAILQ_INSERT_TAIL(&cache->by_use, e, by_use);
     e->served->holders++;
     return e->served;
 }
@@ -95,8 +98,10 @@ static served_model *find_ref(model_cache *cache, model_ref ref, bool must_be_co
     pthread_mutex_lock(&cache->lock);
     for (entry *e = *bucket; e && !found; e = e->next) {
         bool meant = ref.version == 0 ? e->live : e->served->version == ref.version;
-        if ((e->confirmed || !must_be_confirmed) && meant && strcmp(e->served->name, ref.name) == 0)
+        if ((e->confirmed || !must_be_confirmed) && meant && strcmp(e->served->name, ref.name) == 0) {
+            e->busy_until = monotonic_seconds() + IDLE_SECONDS;
             found = hold(cache, e);
+        }
     }
     pthread_mutex_unlock(&cache->lock);
     return found;
@@ -132,26 +137,19 @@ static void unlink_entry(model_cache *cache, entry **link, entry **removed)
 {
     entry *e = *link;
     *link = e->next;
+    TAILQ_REMOVE(&cache->by_use, e, by_use);
     cache->bytes -= e->bytes;
     e->next = *removed;
     *removed = e;
 }
 
-/* A busy live model is worth more than any job, and one that is held would free nothing. */
-static bool is_spare(const entry *e, double now)
+static void evict(model_cache *cache, const entry *e, entry **removed)
 {
-    return e->served->holders == 1 && (!e->live || now - e->used_at >= IDLE_SECONDS);
-}
-
-/* With a time, of those that are spare then. */
-static entry **least_recently_used(model_cache *cache, const double *now)
-{
-    entry **oldest = NULL;
-    for (size_t i = 0; i < BUCKETS; i++)
-        for (entry **link = &cache->buckets[i]; *link; link = &(*link)->next)
-            if ((!now || is_spare(*link, *now)) && (!oldest || (*link)->last_use < (*oldest)->last_use))
-                oldest = link;
-    return oldest;
+    entry **link = bucket_of(cache, e->served->name);
+    while (*link != e)
+        link = &(*link)->next;
+    unlink_entry(cache, link, removed);
+    cache->evictions++;
 }
 
 void model_cache_add(model_cache *cache, served_model *served)
@@ -161,14 +159,15 @@ void model_cache_add(model_cache *cache, served_model *served)
         return;
     *e = (entry){.served = served, .bytes = arena_size(served->arena)};
     entry **bucket = bucket_of(cache, served->name);
+    served->holders++;
 
     pthread_mutex_lock(&cache->lock);
-    hold(cache, e);
     if (find_bundle(cache, served->name, served->bundle, served->renames)) {
         removed = e;
     } else {
-        for (; cache->bytes > 0 && cache->bytes + e->bytes > cache->capacity; cache->evictions++)
-            unlink_entry(cache, least_recently_used(cache, NULL), &removed);
+        while (cache->bytes > 0 && cache->bytes + e->bytes > cache->capacity)
+            evict(cache, TAILQ_FIRST(&cache->by_use), &removed);
+        TAILQ_INSERT_TAIL(&cache->by_use, e, by_use);
         cache->bytes += e->bytes;
         e->next = *bucket;
         *bucket = e;
@@ -283,17 +282,36 @@ void model_cache_drop_others(model_cache *cache, model_ref ref)
     drop_where(cache, ref, false);
 }
 
-void model_cache_reclaim(void *context, size_t bytes)
+/* A busy live model is worth more than any job, and one that is held would free nothing. */
+static bool is_spare(const entry *e, double now)
+{
+    return e->served->holders == 1 && (!e->live || now >= e->busy_until);
+}
+
+static bool can_spare(const model_cache *cache, size_t bytes, double now)
+{
+    size_t spare = 0;
+    for (const entry *e = TAILQ_FIRST(&cache->by_use); e && spare < bytes; e = TAILQ_NEXT(e, by_use))
+        spare += is_spare(e, now) ? e->bytes : 0;
+    return spare >= bytes;
+}
+
+bool model_cache_reclaim(void *context, size_t bytes)
 {
     model_cache *cache = context;
     double now = monotonic_seconds();
     entry *removed = NULL;
     pthread_mutex_lock(&cache->lock);
-    size_t wanted = cache->bytes >= bytes ? cache->bytes - bytes : SIZE_MAX;
-    for (entry **link; cache->bytes > wanted && (link = least_recently_used(cache, &now)); cache->evictions++)
-        unlink_entry(cache, link, &removed);
+    size_t kept = can_spare(cache, bytes, now) ? cache->bytes - bytes : cache->bytes;
+    for (entry *e = TAILQ_FIRST(&cache->by_use), *next; e && cache->bytes > kept; e = next) {
+        next = TAILQ_NEXT(e, by_use);
+        if (is_spare(e, now))
+            evict(cache, e, &removed);
+    }
     pthread_mutex_unlock(&cache->lock);
+    bool has_freed = removed != NULL;
     free_entries(removed);
+    return has_freed;
 }
 
 cache_usage model_cache_usage(model_cache *cache)

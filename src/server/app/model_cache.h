@@ -68,7 +68,7 @@ void model_cache_drop(model_cache *cache, model_ref ref);
 void model_cache_drop_others(model_cache *cache, model_ref ref);
 
 /* For mem_set_reclaimer: drops models that are idle or not live, if that can free so many bytes. */
-void model_cache_reclaim(void *context, size_t bytes);
+bool model_cache_reclaim(void *context, size_t bytes);
 
 typedef struct {
     size_t bytes, loads, evictions;

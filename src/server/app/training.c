@@ -35,10 +35,10 @@ static err_code check_memory(const dataset_record *dataset, const table *columns
     if (needed <= mem_limit())
         return ERR_OK;
     return err_set(err, ERR_NOMEM,
-                   "Training on %zu rows of %zu columns needs about %zu MiB of memory or more, and the limit "
-                   "is %zu. Use "
-                   "fewer rows or features, or raise --memory-limit.",
-                   dataset->summary.rows, columns->column_count, needed / MIB(1), mem_limit() / MIB(1));
+                   "Training on %zu rows of %zu columns needs at least %zu MiB of memory, and the limit is "
+                   "%zu. Use fewer rows or features, or raise --memory-limit.",
+                   dataset->summary.rows, columns->column_count, size_groups(needed, MIB(1)),
+                   mem_limit() / MIB(1));
 }
 
 static err_code load_and_fit(void *context, err_info *err)
@@ -74,7 +74,11 @@ static err_code train(training *tr, model_record *out, err_info *err)
 
     /* At the usual priority, since it takes locks that requests wait for. */
     team_stage(tr->team, "saving", 1);
-    return models_publish(tr->service, tr->job, &tr->artifact, tr->fit_arena, tr->team, tr->arena, out, err);
+    mem_set_bulk_work(true);
+    err_code code =
+        models_publish(tr->service, tr->job, &tr->artifact, tr->fit_arena, tr->team, tr->arena, out, err);
+    mem_set_bulk_work(false);
+    return code;
 }
 
 /* It is no fault of the job's that the server stops, or that the database is away. */

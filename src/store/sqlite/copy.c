@@ -7,10 +7,11 @@
 #include "base/disk.h"
 #include "store/sqlite/driver.h"
 
-/* The one name, so that a copy which a crash left behind is found again. */
+/* The one name, so that a copy which a crash left behind is found again. A file of that name is removed,
+ * so it is none that an operator would give a backup. */
 static void name_copy(const db *d, char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s-backup", d->path);
+    snprintf(path, PATH_MAX, "%s-unfinished-copy", d->path);
 }
 
 void sqlite_remove_copy(const db *d)

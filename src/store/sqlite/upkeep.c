@@ -11,6 +11,7 @@
 #define LOG_LIMIT MIB(128)
 #define LOG_GRACE MIB(16) /* Past the limit, for commits that a user is waiting on. */
 #define LOG_WORTH_TIDYING MIB(4)
+#define LOG_SET_ASIDE MIB(16)
 #define FREE_SPACE_KEPT MIB(16) /* Or a quarter of the file, if that is more: new chunks will reuse it. */
 
 static int note_commit(void *context, sqlite3 *handle, const char *name, int log_pages)
@@ -23,6 +24,13 @@ static int note_commit(void *context, sqlite3 *handle, const char *name, int log
     return SQLITE_OK;
 }
 
+/* Other programs do not respect the disk's reserve. With room of its own, the log can still take the deletes
+ * that free the disk. Where the room cannot be had, only that is lost. */
+static void set_room_aside(const db *d)
+{
+    fallocate(d->log_file, FALLOC_FL_KEEP_SIZE, 0, LOG_SET_ASIDE);
+}
+
 err_code sqlite_log_watch(db *d, err_info *err)
 {
     int64_t page_size;
@@ -33,8 +41,11 @@ err_code sqlite_log_watch(db *d, err_info *err)
 
     /* SQLite holds no locks on the log, so a second descriptor does no harm. */
     const char *path = sqlite3_filename_wal(sqlite3_db_filename(d->writer.handle, "main"));
-    d->log_file = open(path, O_RDONLY | O_CLOEXEC);
-    return d->log_file >= 0 ? ERR_OK : err_system(err, "open the database's log");
+    d->log_file = open(path, O_WRONLY | O_CLOEXEC);
+    if (d->log_file < 0)
+        return err_system(err, "open the database's log");
+    set_room_aside(d);
+    return ERR_OK;
 }
 
 void sqlite_log_write_back(const db *d)
@@ -49,16 +60,9 @@ static int checkpoint(db *d, int mode)
     if (result == SQLITE_OK)
         d->log_size = 0;
     d->log_tried = d->log_size;
+    if (mode == SQLITE_CHECKPOINT_TRUNCATE)
+        set_room_aside(d);
     return result;
-}
-
-/* The log keeps its length here, since writing over it is faster than growing it again.
- * If the checkpoint fails the write may still succeed, and it might be the delete that frees the disk. */
-void sqlite_log_bound(db *d, db_access access)
-{
-    size_t limit = access == DB_WRITE ? LOG_LIMIT + LOG_GRACE : LOG_LIMIT;
-    if (d->log_size - d->log_tried >= limit)
-        checkpoint(d, SQLITE_CHECKPOINT_RESTART);
 }
 
 err_code sqlite_check_room(transaction *tx, size_t bytes, err_info *err)
@@ -70,6 +74,17 @@ static bool is_short_of_room(db *d)
 {
     err_info unused;
     return sqlite_check_room(&d->writer, LOG_LIMIT, &unused) != ERR_OK;
+}
+
+/* The log keeps its length here, since writing over it is faster than growing it again. On a disk that is
+ * nearly full it stays short, since the file needs as much room again to take it in.
+ * If the checkpoint fails the write may still succeed, and it might be the delete that frees the disk. */
+void sqlite_log_bound(db *d, db_access access)
+{
+    size_t limit = access == DB_WRITE ? LOG_LIMIT + LOG_GRACE : LOG_LIMIT;
+    size_t growth = d->log_size - d->log_tried;
+    if (growth >= limit || (growth >= LOG_WORTH_TIDYING && is_short_of_room(d)))
+        checkpoint(d, SQLITE_CHECKPOINT_RESTART);
 }
 
 void sqlite_shrink_soon(db *d)
@@ -95,9 +110,6 @@ static err_code tidy(db *d, bool *more, err_info *err)
     TRY(has_space_to_give(d, &d->shrinking, err));
     *more = d->shrinking;
     if (d->shrinking) {
-        /* Moving pages goes through the log, which must not fill the disk that this is to free. */
-        if (d->log_size - d->log_tried >= LOG_WORTH_TIDYING && is_short_of_room(d))
-            checkpoint(d, SQLITE_CHECKPOINT_TRUNCATE);
         sqlite_log_bound(d, DB_WRITE_UNSYNCED);
         return sqlite_script(&d->writer, "PRAGMA incremental_vacuum(128)", err);
     }
