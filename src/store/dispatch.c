@@ -19,7 +19,8 @@ bool db_location_is_shared(const char *location)
 err_code db_open(const char *location, db **out, err_info *err)
 {
     /* Taken for a path, it would be quoted with its password. */
-    if (!db_location_is_shared(location) && strstr(location, "://"))
+    bool is_like_address = strstr(location, "://") || strstr(location, "password=");
+    if (is_like_address && !db_location_is_shared(location))
         return err_set(err, ERR_INVALID, "A database's address must begin with postgresql://.");
     return (db_location_is_shared(location) ? &postgres_driver : &sqlite_driver)->open(location, out, err);
 }

@@ -70,6 +70,8 @@ START_TEST(a_path_that_is_no_database_is_refused)
     const char *nowhere = arena_printf(test_arena, "%s/absent/kindred.db", test_directory());
     assert_fails(store_open(nowhere, &s, &test_error), ERR_INVALID, "No such file");
     assert_fails(store_open("mysql:///kindred", &s, &test_error), ERR_INVALID, "postgresql://");
+    assert_fails(store_open("/absent/ user=me password=secret", &s, &test_error), ERR_INVALID,
+                 "postgresql://");
 }
 END_TEST
 
