@@ -57,13 +57,13 @@ FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_RUNS := $(filter $(addsuffix .fuzz,$(or $(ONLY),%)),$(FUZZERS:$(BUILD)/tests/fuzz/fuzz_%=%.fuzz))
 
-C_FILES = $(shell find $(wildcard src tests) -name '*.[ch]' | sort)
+C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!.*sh$$' scripts)
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './build/*' -not -path './node_modules/*')
 FILES ?= $(C_FILES)
 TIDY_RUNS := $(addsuffix .tidy,$(filter %.c,$(FILES)))
 
-.PHONY: all run test test-browser test-postgres install lint tidy format bench fuzz clean
+.PHONY: all run test test-browser test-postgres install lint tidy format bench bench-kernels fuzz clean
 .PHONY: $(FUZZ_RUNS) $(TEST_RUNS) $(TIDY_RUNS)
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -122,6 +122,11 @@ format:
 bench: all
 	scripts/require bench postgres
 	scripts/bench --binary $(BUILD)/kindred --only '$(ONLY)' $(BENCH_FLAGS)
+	$(if $(ONLY),,$(MAKE) --no-print-directory bench-kernels)
+
+bench-kernels: all
+	$(MAKE) $(SUBMAKE_FLAGS) $(BUILD)/time-kernels >&2
+	$(BUILD)/time-kernels
 
 fuzz:
 	$(if $(FUZZ_RUNS),,$(error No fuzzer is named $(ONLY)))
@@ -150,6 +155,9 @@ $(TIDY_RUNS): %.tidy:
 $(BUILD)/kindred: $(BUILD)/src/server/main.o $(BUILD)/libkindred.a
 	echo "  LINK $@"
 	$(LINK) $^ $(LDLIBS) -o $@
+
+$(BUILD)/time-kernels: bench/kernels/main.c $(ISAS:%=$(BUILD)/%/bench/kernels/peak.simd.o) $(BUILD)/libkindred.a
+	$(COMPILE) $(LDFLAGS) $(filter-out %.h,$^) $(LDLIBS) -o $@
 
 $(BUILD)/libkindred.a: $(OBJECTS)
 	rm -f $@

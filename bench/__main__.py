@@ -33,18 +33,24 @@ def main() -> None:
     if not chosen:
         sys.exit(f"No row starts with '{arguments.only}'. There are: {', '.join(w.name for w in known)}.")
 
-    results = []
+    results, grids = [], []
     for workload in chosen:
         print(f"{workload.name} ...", file=sys.stderr)
         with tempfile.TemporaryDirectory(prefix="kindred-bench-") as folder:
             run = Run(arguments.binary, Path(folder), arguments.seed, arguments.repeats, arguments.scale)
             result = workload.measure(run)
+        if isinstance(result, list):
+            grids += result
+            continue
         for figure in [result.kindred, *result.peers]:
             print(f"  {report.describe(figure, result)}", file=sys.stderr)
         results.append(result)
 
-    print(report.table(results))
-    print(f"\n{report.conditions(arguments.binary, results)}")
+    if results:
+        print(report.table(results), end="\n\n")
+    for grid in grids:
+        print(report.grid(grid), end="\n\n")
+    print(report.conditions(arguments.binary, results))
     print(f"Seed {arguments.seed}, median of {arguments.repeats}, scale {arguments.scale:g}.")
 
 

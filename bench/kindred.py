@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
@@ -20,9 +20,11 @@ class Service:
     address: str
     pid: int
 
-    def send(self, method: str, path: str, body: bytes | None = None) -> bytes:
+    def send(
+        self, method: str, path: str, body: bytes | None = None, form: str = "application/json"
+    ) -> bytes:
         connection = HTTPConnection(self.address)
-        connection.request(method, path, body, {"Content-Type": "application/json"})
+        connection.request(method, path, body, {"Content-Type": form})
         reply = connection.getresponse()
         text = reply.read()
         connection.close()
@@ -32,6 +34,15 @@ class Service:
 
     def call(self, method: str, path: str, body: bytes | None = None) -> Any:  # noqa: ANN401
         return json.loads(self.send(method, path, body))
+
+    def await_ready(self) -> None:
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            with suppress(RuntimeError):
+                self.send("GET", "/readyz")
+                return
+            time.sleep(0.002)
+        raise RuntimeError("Kindred did not become ready")
 
     def upload(self, name: str, file: Path) -> None:
         self.call("PUT", f"/v1/datasets/{name}", file.read_bytes())

@@ -44,5 +44,5 @@ def await_log(process: subprocess.Popen[bytes], log: Path, pattern: str, count: 
     while len(matches := re.findall(pattern, log.read_text())) < count:
         if process.poll() is not None or time.monotonic() > deadline:
             raise RuntimeError(f"{process.args!r} did not start:\n{log.read_text()}")
-        time.sleep(0.01)
+        time.sleep(0.002)
     return str(matches[0])

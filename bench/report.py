@@ -7,7 +7,7 @@ import subprocess
 from importlib import metadata
 from pathlib import Path
 
-from bench.workload import Figure, Result
+from bench.workload import Figure, Grid, Result
 
 HEADINGS = ["workload", "Kindred", "fastest peer", "speed-up", "peak MB: Kindred, peer", "quality"]
 
@@ -45,9 +45,21 @@ def cells(result: Result) -> list[str]:
     ]
 
 
+def markdown(headings: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
 def table(results: list[Result]) -> str:
-    rows = [HEADINGS, ["---"] * len(HEADINGS), *map(cells, results)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(HEADINGS, [cells(result) for result in results])
+
+
+def grid(figures: Grid) -> str:
+    def cell(value: float) -> str:
+        return f"{value:.2g}" if value < 10 else f"{value:,.0f}"
+
+    columns = list(figures.columns.values())
+    rows = [[name, *(cell(column[name]) for column in columns)] for name in columns[0]]
+    return markdown([figures.unit, *figures.columns], rows)
 
 
 def conditions(binary: Path, results: list[Result]) -> str:

@@ -49,3 +49,33 @@ def order_lines(seed: int, rows: int) -> Columns:
         "customer_id": customer,
         "country": countries[customer % len(countries)],
     }
+
+
+def mixed(seed: int, rows: int) -> Columns:
+    """A customer table: a text id, five numbers of which one in twenty is missing, and two categories."""
+    rng = np.random.default_rng(seed)
+    measures = {
+        name: np.where(rng.random(rows) < 0.05, np.nan, values)
+        for name, values in numbers(seed, rows, 6).items()
+        if name != "id"
+    }
+    return {
+        "user_id": np.char.mod("u%09d", rng.permutation(rows)),
+        **measures,
+        "plan": rng.choice(["free", "plus", "team"], rows),
+        "city": np.char.mod("city %d", rng.zipf(1.5, rows) % 30),
+    }
+
+
+def skewed(seed: int, rows: int) -> Columns:
+    """Four counts with long tails, so that most rows have many duplicates."""
+    points = data.blobs(seed, rows, 4, 8)
+    counts = np.exp(points / 3).round().astype(np.int64)
+    return dict(zip(data.column_names(points), counts.T, strict=True))
+
+
+def with_label(seed: int, columns: Columns) -> Columns:
+    """Adds a label of 0 or 1 that follows `x0`, with noise."""
+    signal = np.nan_to_num(columns["x0"])
+    noisy = signal + np.random.default_rng(seed + 1).normal(size=len(signal))
+    return {**columns, "label": (noisy > np.median(noisy)).astype(np.int64)}

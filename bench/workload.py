@@ -1,7 +1,9 @@
 """What a workload is given, and what it hands back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -12,6 +14,12 @@ class Run:
     seed: int
     repeats: int
     scale: float
+
+    @contextmanager
+    def apart(self) -> Iterator["Run"]:
+        """The same run in a folder of its own."""
+        with tempfile.TemporaryDirectory(prefix="kindred-bench-", dir=self.folder) as folder:
+            yield replace(self, folder=Path(folder))
 
 
 @dataclass(frozen=True)
@@ -33,9 +41,17 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Grid:
+    """Figures that have no peer, as a table of their own."""
+
+    unit: str
+    columns: dict[str, dict[str, float]]  # By heading, then by row.
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
-    measure: Callable[[Run], Result]
+    measure: Callable[[Run], Result | list[Grid]]
 
 
 def median_run(run: Run, measure: Callable[[], Figure]) -> Figure:

@@ -20,15 +20,14 @@ from bench.workload import Figure, Result, Run, Workload, median_run
 
 LINES = 500_000
 ASKED_CUSTOMERS = 1000
-PARAMS = {
+ORDER_COLUMNS = {
     "customer": "customer_id",
     "date": "ordered_at",
     "order": "invoice",
     "quantity": "quantity",
     "price": "price",
-    "item": "stock_code",
-    "item_name": "description",
 }
+WITH_ITEMS = {**ORDER_COLUMNS, "item": "stock_code", "item_name": "description"}
 
 
 def lines_file(run: Run) -> Path:
@@ -43,10 +42,10 @@ def write_lines(run: Run) -> int:
     return int(lines.height)
 
 
-def train(service: Service) -> Figure:
+def train(service: Service, params: dict[str, str]) -> Figure:
     """Under a new name for each server, since a retrain would start from the live model's `k`."""
     return service.train(
-        {"model": f"m{service.pid}", "dataset": "d", "algorithm": "segments", "params": PARAMS}
+        {"model": f"m{service.pid}", "dataset": "d", "algorithm": "segments", "params": params}
     )
 
 
@@ -84,16 +83,16 @@ def time_peer(run: Run) -> Figure:
     return median_run(run, measure)
 
 
-def compare_job(run: Run) -> Result:
+def compare_job(title: str, params: dict[str, str], run: Run) -> Result:
     def measure() -> Figure:
         with kindred.serve(run) as service:
-            return train(service)
+            return train(service, params)
 
     rows = in_new_process(partial(write_lines, run))
     with kindred.serve(run) as service:
         service.upload("d", lines_file(run))
     ours = median_run(run, measure)
-    return Result(f"segments, {rows:,} order lines", ours, [in_new_process(partial(time_peer, run))])
+    return Result(f"{title}, {rows:,} order lines", ours, [in_new_process(partial(time_peer, run))])
 
 
 def time_calls(run: Run, who: str, service: Service, paths: list[str]) -> Figure:
@@ -107,7 +106,7 @@ def compare_calls(title: str, view: str, peer_name: str, run: Run) -> Result:
     in_new_process(partial(write_lines, run))
     with kindred.serve(run) as service:
         service.upload("d", lines_file(run))
-        train(service)
+        train(service, WITH_ITEMS)
         model = f"/v1/models/m{service.pid}"
         customers = service.call("GET", f"{model}/customers?limit=10000")["rows"]
     asked = random.Random(run.seed).choices(customers, k=ASKED_CUSTOMERS)
@@ -131,6 +130,7 @@ CALLS = {
     "similar": ("similar customers", "/similar", "FastAPI with SciPy"),
 }
 WORKLOADS = [
-    Workload("segments.job", compare_job),
+    Workload("segments.job", partial(compare_job, "segments", ORDER_COLUMNS)),
+    Workload("segments.items", partial(compare_job, "segments and a recommender", WITH_ITEMS)),
     *(Workload(f"segments.{name}", partial(compare_calls, *call)) for name, call in CALLS.items()),
 ]
