@@ -11,7 +11,7 @@ TEST_LIBRARIES := $(call libraries_of,test)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wvla \
     -Wstrict-prototypes -Wmissing-prototypes
 # Fusing a*b+c is left to the kernels, so that the compiler's choices cannot change a model.
-SOURCE_FLAGS = -std=c17 -D_GNU_SOURCE -DKINDRED_VERSION='"$(VERSION)"' -Isrc -pthread -ffp-contract=off \
+SOURCE_FLAGS = -std=c23 -D_GNU_SOURCE -DKINDRED_VERSION='"$(VERSION)"' -Isrc -pthread -ffp-contract=off \
     -fno-math-errno $(shell pkg-config --cflags $(LIBRARIES)) $(CPPFLAGS)
 TEST_FLAGS = -Itests -DKINDRED_BINARY='"$(abspath $(BUILD))/kindred"' -DKINDRED_ROOT='"$(CURDIR)"' \
     $(shell pkg-config --cflags $(TEST_LIBRARIES))
@@ -102,7 +102,7 @@ install: all
 lint:
 	scripts/require build test lint
 	scripts/check-includes
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format-22 --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
 	ruff check --quiet $(PYTHON_FILES)
 	ruff format --quiet --check $(PYTHON_FILES)
@@ -115,7 +115,7 @@ tidy:
 	$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync=target $(TIDY_RUNS)
 
 format:
-	clang-format -i $(C_FILES)
+	clang-format-22 -i $(C_FILES)
 	ruff format --quiet $(PYTHON_FILES)
 	npm run --silent format
 
@@ -131,7 +131,7 @@ bench-kernels: all
 fuzz:
 	$(if $(FUZZ_RUNS),,$(error No fuzzer is named $(ONLY)))
 	scripts/require build test fuzz
-	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_RUNS)
+	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZ_BUILD) CC=clang-22 CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_RUNS)
 
 clean:
 	rm -rf $(BUILD)
@@ -149,7 +149,7 @@ $(FUZZ_RUNS): %.fuzz: $(BUILD)/tests/fuzz/fuzz_%
 
 # Without carets, clang leaves out its count of the warnings that it hid in system headers.
 $(TIDY_RUNS): %.tidy:
-	clang-tidy --quiet $* -- $(SOURCE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics \
+	clang-tidy-22 --quiet $* -- $(SOURCE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics \
 	    $(if $(filter %.simd.c,$*),$(ISA_base) -DISA=base)
 
 $(BUILD)/kindred: $(BUILD)/src/server/main.o $(BUILD)/libkindred.a
@@ -181,7 +181,7 @@ $(BUILD)/embedded.c: scripts/embed $(EMBEDDED)
 	scripts/embed $(EMBEDDED) >$@
 
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
-	$(COMPILE) -c $< -o $@
+	$(COMPILE) --embed-dir=. -c $< -o $@
 
 $(BUILD)/tests/%.o: tests/%.c
 	mkdir -p $(@D)

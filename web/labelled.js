@@ -26,7 +26,7 @@ function qualityCard({ train, test, diagnosis, advice }) {
   const rows = Object.entries(MEASURES)
     .filter(([name]) => name in train)
     .map(([name, title]) => [title, train[name], test?.[name]]);
-  const verdict = VERDICTS[/** @type {keyof VERDICTS} */ (diagnosis)] ?? words(diagnosis);
+  const verdict = VERDICTS[/** @type {keyof typeof VERDICTS} */ (diagnosis)] ?? words(diagnosis);
   return card(verdict, faint(advice), table(["Measure", "Training rows", "Unseen rows"], rows));
 }
 

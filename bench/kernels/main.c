@@ -23,10 +23,8 @@ static void require(bool holds)
     }
 }
 
-static double run_peak(matrix points, arena *a)
+static double run_peak([[maybe_unused]] matrix points, [[maybe_unused]] arena *a)
 {
-    (void)points;
-    (void)a;
     return ISA_PICK(peak_kernels)->multiply_add();
 }
 
@@ -46,8 +44,8 @@ static double run_neighbors(matrix points, arena *a)
     const neighbor_index *index;
     neighbor_lists lists;
     err_info err;
-    require(neighbors_build(points, NULL, a, &index, &err) == ERR_OK);
-    require(neighbors_search(index, points, NEIGHBORS, NULL, a, &lists, &err) == ERR_OK);
+    require(neighbors_build(points, nullptr, a, &index, &err) == ERR_OK);
+    require(neighbors_search(index, points, NEIGHBORS, nullptr, a, &lists, &err) == ERR_OK);
     return (double)POINTS * POINTS * COLUMNS;
 }
 
@@ -55,8 +53,8 @@ static double run_cross_products(matrix points, arena *a)
 {
     enum { ROUNDS = 100000 };
     size_t count = (size_t)VARIABLES * BLOCK_ROWS;
-    double *blocks = arena_array(a, count, sizeof *blocks), sums[VARIABLES] = {0};
-    require(blocks != NULL);
+    double *blocks = arena_array(a, count, sizeof *blocks), sums[VARIABLES] = {};
+    require(blocks != nullptr);
     for (size_t i = 0; i < count; i++)
         blocks[i] = points.values[i];
     const block_kernels *kernels = ISA_PICK(block_kernels);
@@ -100,7 +98,7 @@ static void print_row(const char *set, matrix points, arena *a)
     printf("\n");
 }
 
-static void print_headings(void)
+static void print_headings()
 {
     printf("| billion steps a second |");
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
@@ -111,12 +109,12 @@ static void print_headings(void)
     printf("\n");
 }
 
-int main(void)
+int main()
 {
     arena *a = arena_new();
-    require(a != NULL);
+    require(a != nullptr);
     matrix points = matrix_new(a, POINTS, COLUMNS);
-    require(points.values != NULL);
+    require(points.values != nullptr);
     rng random = rng_new(1, 0);
     for (size_t i = 0; i < points.rows * points.cols; i++)
         points.values[i] = (float)rng_normal(&random);

@@ -7,7 +7,7 @@
 
 typedef struct {
     /* Multiplies and adds floats that stay in registers, and gives the number of times that it did. */
-    double (*multiply_add)(void);
+    double (*multiply_add)();
 } peak_kernels;
 
 ISA_DECLARE(peak_kernels, peak_kernels);

@@ -8,7 +8,7 @@ enum { CHAINS = 14, ROUNDS = 10000000 };
 /* Volatile, so that the compiler can neither work the result out nor drop it. */
 static volatile float operand = 0.5F, outcome;
 
-static double multiply_add(void)
+static double multiply_add()
 {
     vec factor = vec_all(operand), chains[CHAINS];
     UNROLLED
@@ -19,7 +19,7 @@ static double multiply_add(void)
         for (size_t i = 0; i < CHAINS; i++)
             chains[i] = vec_fma(chains[i], factor, factor);
     }
-    vec sum = {0};
+    vec sum = {};
     UNROLLED
     for (size_t i = 0; i < CHAINS; i++)
         sum += chains[i];

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,9 +11,9 @@ enum { FIRST_SLAB = 7936, NEXT_SLAB = 65536, CACHE_LINE = 64 };
 
 /* Smaller arrays are cut from a slab. AddressSanitizer sees an overrun only if each has its own block. */
 #ifdef __SANITIZE_ADDRESS__
-#define SMALLEST_BLOCK 1
+constexpr size_t SMALLEST_BLOCK = 1;
 #else
-#define SMALLEST_BLOCK KIB(16)
+constexpr size_t SMALLEST_BLOCK = KIB(16);
 #endif
 
 /* Stands right before the items of a large array or a slab. */
@@ -33,14 +34,14 @@ struct arena {
     cleanup *cleanups;
     cleanup *in_parent;
     bool failed;
-    _Alignas(16) char first_slab[FIRST_SLAB];
+    alignas(16) char first_slab[FIRST_SLAB];
 };
 
-arena *arena_new(void)
+arena *arena_new()
 {
     arena *a = mem_array(1, sizeof *a);
     if (!a)
-        return NULL;
+        return nullptr;
     memset(a, 0, offsetof(arena, first_slab));
     a->free_start = a->first_slab;
     a->free_end = a->first_slab + FIRST_SLAB;
@@ -53,7 +54,7 @@ void arena_free(arena *a)
     if (!a)
         return;
     if (a->in_parent)
-        a->in_parent->object = NULL;
+        a->in_parent->object = nullptr;
     for (const cleanup *c = a->cleanups; c; c = c->next)
         if (c->object)
             c->release(c->object);
@@ -81,7 +82,7 @@ arena *arena_child(arena *parent)
 void *arena_fail(arena *a)
 {
     a->failed = true;
-    return NULL;
+    return nullptr;
 }
 
 static char *align_up(char *address, size_t alignment)
@@ -98,7 +99,7 @@ static char *items_of(void *allocation)
 
 static void *link_block(void *allocation, block *previous, block *next)
 {
-    block *b = (block *)(void *)items_of(allocation) - 1;
+    block *b = (block *)items_of(allocation) - 1;
     *b = (block){previous, next, allocation};
     previous->next = next->previous = b;
     return b + 1;
@@ -116,7 +117,7 @@ static void *cut_from_slab(arena *a, size_t bytes)
     if (start + bytes > a->free_end) {
         start = new_block(a, NEXT_SLAB, false);
         if (!start)
-            return NULL;
+            return nullptr;
         a->free_end = start + NEXT_SLAB;
     }
     a->free_start = start + bytes;
@@ -125,7 +126,7 @@ static void *cut_from_slab(arena *a, size_t bytes)
 
 static bool byte_count(size_t count, size_t size, size_t *bytes)
 {
-    return !__builtin_mul_overflow(count, size, bytes) && *bytes < SIZE_MAX / 2;
+    return !ckd_mul(bytes, count, size) && *bytes < SIZE_MAX / 2;
 }
 
 static void *allocate(arena *a, size_t count, size_t size, bool zeroed)
@@ -159,7 +160,7 @@ char *arena_string(arena *a, span text)
 {
     char *string = arena_array(a, text.size + 1, 1);
     if (!string)
-        return NULL;
+        return nullptr;
     if (text.size > 0)
         memcpy(string, text.data, text.size);
     string[text.size] = '\0';
@@ -211,7 +212,7 @@ void *arena_adopt(arena *a, void *object, void (*release)(void *))
     cleanup *c = arena_array(a, 1, sizeof *c);
     if (!c) {
         release(object);
-        return NULL;
+        return nullptr;
     }
     *c = (cleanup){a->cleanups, object, release};
     a->cleanups = c;

@@ -12,13 +12,13 @@ typedef struct {
 } buffer;
 
 void buffer_destroy(buffer *b);
-MUST_CHECK err_code buffer_status(const buffer *b, err_info *err);
+[[nodiscard]] err_code buffer_status(const buffer *b, err_info *err);
 void buffer_printf(buffer *b, const char *format, ...) PRINTF_LIKE(2);
 
 /* The slow half of buffer_reserve. */
 char *buffer_grow(buffer *b, size_t extra);
 
-/* Room for `extra` bytes at the end, or NULL. The caller writes there and adds to `size`. */
+/* Room for `extra` bytes at the end, or null. The caller writes there and adds to `size`. */
 static inline char *buffer_reserve(buffer *b, size_t extra)
 {
     return b->capacity - b->size > extra ? b->data + b->size : buffer_grow(b, extra);

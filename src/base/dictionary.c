@@ -27,7 +27,7 @@ dictionary *dictionary_new(arena *a, size_t expected)
     size_t *offsets = arena_array(a, slot_count / 2 + 1, sizeof *offsets);
     char *bytes = arena_array(a, slot_count * 4, 1);
     if (!d || !slots || !offsets || !bytes)
-        return NULL;
+        return nullptr;
     offsets[0] = 0;
     *d = (dictionary){a, slots, slot_count, 0, offsets, bytes, slot_count * 4};
     return d;
@@ -64,7 +64,7 @@ static bool grow_slots(dictionary *d)
 {
     size_t slot_count = 2 * d->slot_count;
     slot *slots = arena_zeroed(d->arena, slot_count, sizeof *slots);
-    size_t *offsets = NULL;
+    size_t *offsets = nullptr;
     if (slots)
         offsets =
             arena_resize(d->arena, d->offsets, d->slot_count / 2 + 1, slot_count / 2 + 1, sizeof *offsets);

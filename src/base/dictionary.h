@@ -8,7 +8,7 @@
 typedef struct dictionary dictionary;
 
 /* `expected` is a guess at the number of keys, and may be 0. */
-MUST_CHECK dictionary *dictionary_new(arena *a, size_t expected);
+[[nodiscard]] dictionary *dictionary_new(arena *a, size_t expected);
 
 /* The key's number, new or old; NOT_FOUND when out of memory. */
 size_t dictionary_add(dictionary *d, span key);

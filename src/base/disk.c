@@ -2,7 +2,7 @@
 
 #include <sys/statvfs.h>
 
-#define USUAL_RESERVE MIB(512)
+constexpr size_t USUAL_RESERVE = MIB(512);
 
 static size_t chosen_reserve;
 

@@ -8,6 +8,6 @@
 void disk_set_reserve(size_t bytes);
 
 /* ERR_DISK_FULL if `bytes` more would leave less than the reserve on the disk of the open `file`. */
-MUST_CHECK err_code disk_check_room(int file, size_t bytes, err_info *err);
+[[nodiscard]] err_code disk_check_room(int file, size_t bytes, err_info *err);
 
 #endif

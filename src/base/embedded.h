@@ -9,7 +9,7 @@ typedef struct {
     span content;     /* Followed by a NUL. */
 } embedded_file;
 
-/* Sorted by path, and ended by a NULL path. */
+/* Sorted by path, and ended by a null path. */
 extern const embedded_file embedded_files[];
 
 #endif

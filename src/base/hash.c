@@ -8,7 +8,7 @@
 
 static unsigned char secret[XXH3_SECRET_DEFAULT_SIZE];
 
-__attribute__((constructor)) static void draw_secret(void)
+__attribute__((constructor)) static void draw_secret()
 {
     if (getentropy(secret, sizeof secret) != 0)
         abort();

@@ -5,14 +5,14 @@
 /* Calendar sums count years from March, so that the leap day comes last. */
 enum { DAYS_PER_400_YEARS = 146097, DAYS_BEFORE_1970 = 719468 };
 
-int64_t instant_now(void)
+int64_t instant_now()
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return now.tv_sec * MICROS_PER_SECOND + now.tv_nsec / 1000;
 }
 
-double monotonic_seconds(void)
+double monotonic_seconds()
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -4,18 +4,18 @@
 
 #include "base/span.h"
 
-#define MICROS_PER_SECOND INT64_C(1000000)
-#define MICROS_PER_DAY (86400 * MICROS_PER_SECOND)
+constexpr int64_t MICROS_PER_SECOND = INT64_C(1000000);
+constexpr int64_t MICROS_PER_DAY = 86400 * MICROS_PER_SECOND;
 
 enum { INSTANT_TEXT_MAX = 32 };
 
-int64_t instant_now(void);
+int64_t instant_now();
 
 /* Seconds on a clock that never jumps, for deadlines and durations. */
-double monotonic_seconds(void);
+double monotonic_seconds();
 
 /* Midnight of a Gregorian date in the years 1 to 9999; false if there is no such date. */
-MUST_CHECK bool instant_from_date(int year, int month, int day, int64_t *out);
+[[nodiscard]] bool instant_from_date(int year, int month, int day, int64_t *out);
 
 /* Whole days since 1970, rounded down. */
 int64_t instant_day(int64_t instant);

@@ -26,7 +26,7 @@ json_t *json_with(json_t *object, const char *key, json_t *value)
     if (json_object_set_new(object, key, value) == 0)
         return object;
     json_decref(object);
-    return NULL;
+    return nullptr;
 }
 
 json_t *json_with_item(json_t *array, json_t *item)
@@ -34,7 +34,7 @@ json_t *json_with_item(json_t *array, json_t *item)
     if (json_array_append_new(array, item) == 0)
         return array;
     json_decref(array);
-    return NULL;
+    return nullptr;
 }
 
 json_t *json_instant(int64_t instant)
@@ -104,7 +104,7 @@ void json_write(const json_t *value, buffer *out)
 
 char *json_text(arena *a, const json_t *value)
 {
-    buffer text = {0};
+    buffer text = {};
     json_write(value, &text);
     char *string = text.failed ? arena_fail(a) : arena_string(a, buffer_span(&text));
     buffer_destroy(&text);

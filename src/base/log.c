@@ -17,7 +17,7 @@ void log_event(log_level level, const char *event, const log_field *fields, size
 {
     static const char *const level_names[] = {"info", "warning", "error"};
     char scratch[NUMBER_TEXT_MAX];
-    buffer line = {0};
+    buffer line = {};
     int time_size = (int)instant_format(instant_now() / 1000 * 1000, scratch);
     buffer_printf(&line, writes_json ? "{\"time\":\"%.*s\",\"level\":\"%s\",\"event\":\"%s\"" : "%.*s %s %s",
                   time_size, scratch, level_names[level], event);

@@ -6,7 +6,7 @@
 
 typedef enum { LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR } log_level;
 
-/* A field is its text or, when that is NULL, its number. Text is quoted, so it cannot forge a line. */
+/* A field is its text or, when that is null, its number. Text is quoted, so it cannot forge a line. */
 typedef struct {
     const char *name, *text;
     double number;

@@ -1,29 +1,30 @@
 #include "base/mem.h"
 
 #include <stdatomic.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 #include "base/pages.h"
 
-#define LARGE_BLOCK KIB(512)
-#define SMALL_BLOCKS_SHARE 16
-#define LARGEST_BLOCK (SIZE_MAX / 4)
+constexpr size_t LARGE_BLOCK = KIB(512);
+constexpr size_t SMALL_BLOCKS_SHARE = 16;
+constexpr size_t LARGEST_BLOCK = SIZE_MAX / 4;
 
 /* AddressSanitizer guards only what malloc gives. */
 #ifdef __SANITIZE_ADDRESS__
-#define SMALLEST_MAPPED LARGEST_BLOCK
+constexpr size_t SMALLEST_MAPPED = LARGEST_BLOCK;
 #else
-#define SMALLEST_MAPPED HUGE_PAGE
+constexpr size_t SMALLEST_MAPPED = HUGE_PAGE;
 #endif
 
 /* Stands before each block. */
 typedef struct {
-    _Alignas(16) size_t total; /* With this header; whole pages if the block is mapped. */
+    alignas(16) size_t total; /* With this header; whole pages if the block is mapped. */
 } header;
 
 static atomic_size_t in_use, countdown, last_wanted;
 static atomic_size_t limit = SIZE_MAX;
-static _Thread_local bool does_bulk_work;
+static thread_local bool does_bulk_work;
 static struct {
     bool (*reclaim)(void *context, size_t bytes);
     void *context;
@@ -34,12 +35,12 @@ void mem_set_limit(size_t bytes)
     limit = bytes;
 }
 
-size_t mem_limit(void)
+size_t mem_limit()
 {
     return limit;
 }
 
-size_t mem_in_use(void)
+size_t mem_in_use()
 {
     return in_use;
 }
@@ -49,7 +50,7 @@ void mem_set_bulk_work(bool is_bulk)
     does_bulk_work = is_bulk;
 }
 
-size_t mem_last_wanted(void)
+size_t mem_last_wanted()
 {
     return last_wanted;
 }
@@ -65,12 +66,12 @@ void mem_fail_nth(size_t nth)
     countdown = nth;
 }
 
-bool mem_failure_pending(void)
+bool mem_failure_pending()
 {
     return countdown > 0;
 }
 
-bool mem_failure_due(void)
+bool mem_failure_due()
 {
     size_t left = atomic_load_explicit(&countdown, memory_order_relaxed);
     while (left > 0)
@@ -114,7 +115,7 @@ static bool is_mapped(size_t total)
 static size_t total_size(size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes >= LARGEST_BLOCK - HUGE_PAGE)
+    if (ckd_mul(&bytes, count, size) || bytes >= LARGEST_BLOCK - HUGE_PAGE)
         return 0;
     size_t total = bytes + sizeof(header);
     return is_mapped(total) ? size_groups(total, PAGE) * PAGE : total;
@@ -123,7 +124,7 @@ static size_t total_size(size_t count, size_t size)
 static void *allocate(size_t total, bool zeroed)
 {
     if (total == 0 || mem_failure_due() || !charge(total))
-        return NULL;
+        return nullptr;
     header *block;
     if (is_mapped(total))
         block = pages_take(total, zeroed);
@@ -131,7 +132,7 @@ static void *allocate(size_t total, bool zeroed)
         block = zeroed ? calloc(1, total) : malloc(total);
     if (!block) {
         in_use -= total;
-        return NULL;
+        return nullptr;
     }
     block->total = total;
     return block + 1;
@@ -153,11 +154,11 @@ static void *reallocate(header *old, size_t total)
     size_t old_total = old->total;
     size_t growth = total > old_total ? total - old_total : 0;
     if (mem_failure_due() || (growth > 0 && !charge(growth)))
-        return NULL;
+        return nullptr;
     header *moved = is_mapped(total) ? pages_resize(old, old_total, total) : realloc(old, total);
     if (!moved) {
         in_use -= growth;
-        return NULL;
+        return nullptr;
     }
     in_use -= old_total + growth - total;
     moved->total = total;

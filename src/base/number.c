@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,7 +25,7 @@ static uint128 top_of(const uint64_t limbs[LIMBS])
     return shift == 0 ? bits : bits << shift | limbs[top - 2] >> (64 - shift);
 }
 
-__attribute__((constructor)) static void tabulate_powers(void)
+__attribute__((constructor)) static void tabulate_powers()
 {
     uint64_t rising[LIMBS] = {[2] = 1};
     for (int power = 0; power <= GREATEST_POWER; power++) {
@@ -91,7 +92,7 @@ double number_from_decimal(uint64_t digits, int exponent)
         return value;
     char text[NUMBER_TEXT_MAX];
     snprintf(text, sizeof text, "%" PRIu64 "e%d", digits, exponent);
-    return strtod(text, NULL);
+    return strtod(text, nullptr);
 }
 
 static bool is_digit(char c)
@@ -115,8 +116,7 @@ bool number_parse_integer(span text, int64_t *out)
         return false;
     int64_t value = 0; /* Kept negative, since that side has the greater range. */
     for (; at < end; at++)
-        if (!is_digit(*at) || __builtin_mul_overflow(value, 10, &value) ||
-            __builtin_sub_overflow(value, *at - '0', &value))
+        if (!is_digit(*at) || ckd_mul(&value, value, 10) || ckd_sub(&value, value, *at - '0'))
             return false;
     if (!negative && value == INT64_MIN)
         return false;
@@ -171,7 +171,7 @@ static double read_long_number(span text)
     char copy[LONGEST_NUMBER + 1];
     memcpy(copy, text.data, text.size);
     copy[text.size] = '\0';
-    return fabs(strtod(copy, NULL));
+    return fabs(strtod(copy, nullptr));
 }
 
 bool number_parse_double(span text, double *out)
@@ -180,7 +180,7 @@ bool number_parse_double(span text, double *out)
         return false;
     const char *at = text.data, *end = at + text.size;
     bool negative = read_sign(&at, end), inexact = false;
-    decimal d = {0};
+    decimal d = {};
     size_t whole = read_digits(&at, end, &d, &inexact), fraction = 0;
     if (at < end && *at == '.') {
         at++;

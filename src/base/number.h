@@ -17,13 +17,13 @@ size_t number_format_float(float value, char *out);
 double number_from_decimal(uint64_t digits, int exponent);
 
 /* The whole of `text` must be [+-]digits, within range. */
-MUST_CHECK bool number_parse_integer(span text, int64_t *out);
+[[nodiscard]] bool number_parse_integer(span text, int64_t *out);
 
 /* The same, but only as number_format_integer spells it: as ids, 042 and +42 are not 42. */
-MUST_CHECK bool number_parse_canonical(span text, int64_t *out);
+[[nodiscard]] bool number_parse_canonical(span text, int64_t *out);
 
 /* The whole of `text` must be [+-]digits[.digits][e[+-]digits], with a finite value. The digits on one
  * side of the point may be absent. */
-MUST_CHECK bool number_parse_double(span text, double *out);
+[[nodiscard]] bool number_parse_double(span text, double *out);
 
 #endif

@@ -22,9 +22,9 @@ static atomic_size_t spare_bytes;
 /* The kernel uses huge pages only where they are aligned, so map more and trim both ends. */
 static void *map_aligned(size_t size)
 {
-    char *area = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *area = mmap(nullptr, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (area == MAP_FAILED)
-        return NULL;
+        return nullptr;
     size_t lead = -(uintptr_t)area % HUGE_PAGE;
     if (lead > 0)
         munmap(area, lead);
@@ -65,7 +65,7 @@ static mapping take_spare(size_t size)
         if (other < size ? own > other : own >= size && own < other)
             best = i;
     }
-    mapping taken = spare_count > 0 ? remove_spare(best) : (mapping){0};
+    mapping taken = spare_count > 0 ? remove_spare(best) : (mapping){};
     pthread_mutex_unlock(&lock);
     return taken;
 }
@@ -87,11 +87,11 @@ void *pages_resize(void *pages, size_t old_size, size_t size)
     }
     void *moved = map_aligned(size);
     if (!moved)
-        return NULL;
+        return nullptr;
 #ifndef __SANITIZE_THREAD__ /* It does not follow mremap, and would see races on the reused addresses. */
     if (mremap(pages, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, moved) != MAP_FAILED)
         return moved;
-    return NULL; /* The kernel may have unmapped `moved`, and another thread may have it by now. */
+    return nullptr; /* The kernel may have unmapped `moved`, and another thread may have it by now. */
 #else
     memcpy(moved, pages, old_size);
     munmap(pages, old_size);
@@ -117,7 +117,7 @@ void pages_give_back(void *pages, size_t size)
     keep((mapping){pages, size, monotonic_seconds()});
 }
 
-size_t pages_spare(void)
+size_t pages_spare()
 {
     return spare_bytes;
 }

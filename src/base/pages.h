@@ -5,17 +5,17 @@
 
 #include "base/span.h"
 
-#define PAGE KIB(4)
-#define HUGE_PAGE MIB(2)
+constexpr size_t PAGE = KIB(4);
+constexpr size_t HUGE_PAGE = MIB(2);
 
-/* Both give NULL on failure. */
-MUST_CHECK void *pages_take(size_t size, bool zeroed);
-MUST_CHECK void *pages_resize(void *pages, size_t old_size, size_t size);
+/* Both give null on failure. */
+[[nodiscard]] void *pages_take(size_t size, bool zeroed);
+[[nodiscard]] void *pages_resize(void *pages, size_t old_size, size_t size);
 
 void pages_give_back(void *pages, size_t size);
 
 /* The bytes that are being kept. */
-size_t pages_spare(void);
+size_t pages_spare();
 
 /* Returns to the kernel what has been kept for at least that long. */
 void pages_release(double seconds);

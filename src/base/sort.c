@@ -29,7 +29,7 @@ static void counts_to_starts(uint32_t *buckets)
 /* Sorts items that have as much room again behind them. A digit that all share is passed over. */
 static void sort_items(uint64_t *items, size_t count, uint32_t *order)
 {
-    uint32_t starts[DIGITS][BUCKETS] = {0};
+    uint32_t starts[DIGITS][BUCKETS] = {};
     for (size_t i = 0; i < count; i++)
         for (size_t digit = 0; digit < DIGITS; digit++)
             starts[digit][digit_of(items[i], digit)]++;
@@ -51,12 +51,12 @@ static void sort_items(uint64_t *items, size_t count, uint32_t *order)
         order[starts[last][digit_of(items[i], last)]++] = (uint32_t)items[i];
 }
 
-/* One of the two arrays of keys is NULL. */
+/* One of the two arrays of keys is null. */
 static uint32_t *sort_keys(const float *reals, const uint32_t *wholes, size_t count, arena *a)
 {
     uint32_t *order = arena_array(a, count, sizeof *order);
     arena *scratch = arena_child(a);
-    uint64_t *items = scratch ? arena_array(scratch, 2 * count, sizeof *items) : NULL;
+    uint64_t *items = scratch ? arena_array(scratch, 2 * count, sizeof *items) : nullptr;
     if (!order || !items)
         return arena_fail(a);
     for (size_t i = 0; reals && i < count; i++)
@@ -70,10 +70,10 @@ static uint32_t *sort_keys(const float *reals, const uint32_t *wholes, size_t co
 
 uint32_t *sort_order(const float *keys, size_t count, arena *a)
 {
-    return sort_keys(keys, NULL, count, a);
+    return sort_keys(keys, nullptr, count, a);
 }
 
 uint32_t *sort_order_whole(const uint32_t *keys, size_t count, arena *a)
 {
-    return sort_keys(NULL, keys, count, a);
+    return sort_keys(nullptr, keys, count, a);
 }

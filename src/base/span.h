@@ -2,7 +2,6 @@
 #ifndef BASE_SPAN_H
 #define BASE_SPAN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,8 +10,7 @@
 #define KIB(n) ((size_t)(n) << 10)
 #define MIB(n) ((size_t)(n) << 20)
 #define GIB(n) ((size_t)(n) << 30)
-#define NOT_FOUND SIZE_MAX
-#define MUST_CHECK __attribute__((warn_unused_result))
+constexpr size_t NOT_FOUND = SIZE_MAX;
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Bytes that someone else owns. They need not end in a NUL. */

@@ -11,8 +11,8 @@
 #include "base/disk.h"
 #include "base/mem.h"
 
-#define ALWAYS_IN_MEMORY KIB(256)
-#define SHARED_ALLOWANCE MIB(128)
+constexpr size_t ALWAYS_IN_MEMORY = KIB(256);
+constexpr size_t SHARED_ALLOWANCE = MIB(128);
 
 static atomic_size_t allowance_taken;
 

@@ -21,12 +21,12 @@ typedef struct {
 void spool_destroy(spool *s);
 
 /* Says how large the spool will grow, which saves moving it on the way. */
-MUST_CHECK err_code spool_expect(spool *s, size_t size, err_info *err);
-MUST_CHECK err_code spool_append(spool *s, span bytes, err_info *err);
+[[nodiscard]] err_code spool_expect(spool *s, size_t size, err_info *err);
+[[nodiscard]] err_code spool_append(spool *s, span bytes, err_info *err);
 
 /* Up to `size` bytes from `offset`, in place or read into `scratch`, followed by SPOOL_PADDING readable
  * bytes of any value. Threads may call it at once, each with its own scratch. */
-MUST_CHECK err_code spool_view(const spool *s, size_t offset, size_t size, buffer *scratch, span *out,
-                               err_info *err);
+[[nodiscard]] err_code spool_view(const spool *s, size_t offset, size_t size, buffer *scratch, span *out,
+                                  err_info *err);
 
 #endif

@@ -10,7 +10,7 @@
 #include "base/mem.h"
 
 /* Loops tend to come in bursts, and waking a sleeping thread costs about as long as this. */
-#define SPIN_SECONDS 100e-6
+constexpr double SPIN_SECONDS = 100e-6;
 enum { BACKGROUND_NICENESS = 12 };
 
 typedef struct {
@@ -52,10 +52,10 @@ team *team_new(size_t threads)
     size_t size = size_max(threads, 1);
     team *t = mem_zeroed(1, sizeof *t + (size - 1) * sizeof(member));
     if (!t)
-        return NULL;
+        return nullptr;
     t->size = size;
-    pthread_mutex_init(&t->lock, NULL);
-    pthread_cond_init(&t->changed, NULL);
+    pthread_mutex_init(&t->lock, nullptr);
+    pthread_cond_init(&t->changed, nullptr);
     return t;
 }
 
@@ -73,9 +73,9 @@ void team_free(team *t)
 {
     if (!t)
         return;
-    announce(t, NULL);
+    announce(t, nullptr);
     for (size_t i = 0; i < t->started; i++)
-        pthread_join(t->members[i].thread, NULL);
+        pthread_join(t->members[i].thread, nullptr);
     pthread_cond_destroy(&t->changed);
     pthread_mutex_destroy(&t->lock);
     mem_free(t);
@@ -147,10 +147,10 @@ static void *member_main(void *argument)
         seen = t->round;
         loop *l = t->open_loop;
         bool ending = t->ending;
-        t->busy += l != NULL;
+        t->busy += l != nullptr;
         pthread_mutex_unlock(&t->lock);
         if (ending)
-            return NULL;
+            return nullptr;
         if (!l)
             continue;
 
@@ -167,7 +167,7 @@ static void start_members(team *t, size_t wanted)
     for (; t->started < wanted; t->started++) {
         member *m = &t->members[t->started];
         *m = (member){.team = t, .number = t->started + 1};
-        if (pthread_create(&m->thread, NULL, member_main, m) != 0)
+        if (pthread_create(&m->thread, nullptr, member_main, m) != 0)
             return;
     }
 }
@@ -179,7 +179,7 @@ static void share_loop(team *t, loop *l)
     announce(t, l);
     run_slices(t, l, 0);
     await(t, &t->busy, true, 0);
-    t->open_loop = NULL;
+    t->open_loop = nullptr;
     pthread_mutex_unlock(&t->lock);
 }
 
@@ -258,15 +258,15 @@ static void *background_main(void *argument)
     setpriority(PRIO_PROCESS, (id_t)gettid(), BACKGROUND_NICENESS); /* On Linux, this thread alone. */
     mem_set_bulk_work(true);
     b->result = b->work(b->context, b->err);
-    return NULL;
+    return nullptr;
 }
 
 err_code run_in_background(err_code (*work)(void *context, err_info *err), void *context, err_info *err)
 {
     background b = {.work = work, .context = context, .err = err};
     pthread_t thread;
-    if (pthread_create(&thread, NULL, background_main, &b) != 0)
+    if (pthread_create(&thread, nullptr, background_main, &b) != 0)
         return err_set(err, ERR_UNAVAILABLE, "The system has no thread to spare. Try again later.");
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     return b.result;
 }

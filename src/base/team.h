@@ -1,5 +1,5 @@
 /* The threads of one piece of work, with its cancel flag and its progress.
- * Everywhere, a NULL team means the calling thread alone, with nothing to cancel or report. */
+ * Everywhere, a null team means the calling thread alone, with nothing to cancel or report. */
 #ifndef BASE_TEAM_H
 #define BASE_TEAM_H
 
@@ -17,26 +17,26 @@ typedef struct {
 
 /* `threads` counts the caller. The others start at the first loop that can use them, at the priority of
  * the thread that runs it; if they cannot start, the loop runs on fewer. */
-MUST_CHECK team *team_new(size_t threads);
+[[nodiscard]] team *team_new(size_t threads);
 void team_free(team *t);
 
 /* A team that ends with the arena. */
-MUST_CHECK team *team_in(arena *a, size_t threads);
+[[nodiscard]] team *team_in(arena *a, size_t threads);
 size_t team_size(const team *t);
 
 /* Runs `body` on [0, count) in slices of `grain`, and gives ERR_CANCELED if the team was canceled.
- * Loops do not nest: a body passes a NULL team to what it calls. */
-MUST_CHECK err_code parallel_for(team *t, size_t count, size_t grain, void (*body)(void *context, slice s),
-                                 void *context, err_info *err);
+ * Loops do not nest: a body passes a null team to what it calls. */
+[[nodiscard]] err_code parallel_for(team *t, size_t count, size_t grain, void (*body)(void *context, slice s),
+                                    void *context, err_info *err);
 
 /* The same for a body that can fail. The error of the earliest slice is the loop's. */
-MUST_CHECK err_code parallel_try(team *t, size_t count, size_t grain,
-                                 err_code (*body)(void *context, slice s, err_info *err), void *context,
-                                 err_info *err);
+[[nodiscard]] err_code parallel_try(team *t, size_t count, size_t grain,
+                                    err_code (*body)(void *context, slice s, err_info *err), void *context,
+                                    err_info *err);
 
 /* Any thread may cancel. Long work outside a parallel loop calls team_check now and then. */
 void team_cancel(team *t);
-MUST_CHECK err_code team_check(const team *t, err_info *err);
+[[nodiscard]] err_code team_check(const team *t, err_info *err);
 
 /* Begins a stage that takes the progress from where the last one ended to `until`, of 1.
  * `name` is a string literal. team_advance says how much of the stage is done; progress never falls. */
@@ -48,7 +48,7 @@ double team_progress(const team *t, const char **stage);
 
 /* Runs `work` to its end on a new thread of low priority, so that serving comes first. A priority cannot
  * be raised again, which is why the caller's own thread is not used. */
-MUST_CHECK err_code run_in_background(err_code (*work)(void *context, err_info *err), void *context,
-                                      err_info *err);
+[[nodiscard]] err_code run_in_background(err_code (*work)(void *context, err_info *err), void *context,
+                                         err_info *err);
 
 #endif

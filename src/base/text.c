@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
+constexpr uint64_t EACH_BYTE = UINT64_C(0x0101010101010101);
 
 /* Whether `size` bytes, a multiple of eight, are ASCII with no NUL. */
 static inline bool is_plain_ascii(const char *bytes, size_t size)
@@ -92,7 +92,7 @@ const char *option_find(const name_value *options, size_t count, const char *nam
     for (size_t i = 0; i < count; i++)
         if (strcmp(options[i].name, name) == 0)
             return options[i].value;
-    return NULL;
+    return nullptr;
 }
 
 err_code option_read_flag(name_value option, bool *out, err_info *err)
@@ -105,7 +105,7 @@ err_code option_read_flag(name_value option, bool *out, err_info *err)
 
 static void fold_unicode(span text, buffer *out)
 {
-    utf8proc_uint8_t *folded = NULL;
+    utf8proc_uint8_t *folded = nullptr;
     utf8proc_ssize_t size = utf8proc_map((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size,
                                          &folded, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
     if (size >= 0)
@@ -181,7 +181,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 const char *text_nearest(const char *name, const char *const *candidates, size_t count)
 {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     double least = 0;
     for (size_t i = 0; i < count; i++) {
         /* Relative to the length, or a short candidate would be near to everything. */

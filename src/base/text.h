@@ -22,13 +22,13 @@ void text_fold(span text, buffer *out);
 /* Appends `text` as a JSON string, with its quotes. */
 void text_append_json(span text, buffer *out);
 
-/* The value of the option with that name, or NULL. */
+/* The value of the option with that name, or null. */
 const char *option_find(const name_value *options, size_t count, const char *name);
 
 /* A query option that is "true", "false" or, meaning true, empty. */
-MUST_CHECK err_code option_read_flag(name_value option, bool *out, err_info *err);
+[[nodiscard]] err_code option_read_flag(name_value option, bool *out, err_info *err);
 
-/* The candidate that the fewest edits turn `name` into, ignoring case; NULL if there are none. */
+/* The candidate that the fewest edits turn `name` into, ignoring case; null if there are none. */
 const char *text_nearest(const char *name, const char *const *candidates, size_t count);
 
 #endif

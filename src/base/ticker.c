@@ -36,7 +36,7 @@ static void *run(void *context)
     ticker *t = context;
     while (pause_for(t, t->chore(t->context)))
         continue;
-    return NULL;
+    return nullptr;
 }
 
 static void ticker_free(ticker *t)
@@ -58,7 +58,7 @@ err_code ticker_start(long (*chore)(void *context), void *context, ticker **out,
     pthread_cond_init(&t->stop_asked, &monotonic);
     pthread_condattr_destroy(&monotonic);
 
-    if (pthread_create(&t->thread, NULL, run, t) != 0) {
+    if (pthread_create(&t->thread, nullptr, run, t) != 0) {
         ticker_free(t);
         return err_set(err, ERR_UNAVAILABLE, "Cannot start a thread. Raise the limit on processes.");
     }
@@ -74,6 +74,6 @@ void ticker_stop(ticker *t)
     t->stopping = true;
     pthread_cond_signal(&t->stop_asked);
     pthread_mutex_unlock(&t->lock);
-    pthread_join(t->thread, NULL);
+    pthread_join(t->thread, nullptr);
     ticker_free(t);
 }

@@ -7,9 +7,9 @@
 typedef struct ticker ticker;
 
 /* The chore gives the milliseconds to wait before the next. The first is at once. */
-MUST_CHECK err_code ticker_start(long (*chore)(void *context), void *context, ticker **out, err_info *err);
+[[nodiscard]] err_code ticker_start(long (*chore)(void *context), void *context, ticker **out, err_info *err);
 
-/* Waits for the chore under way. NULL is allowed. */
+/* Waits for the chore under way. null is allowed. */
 void ticker_stop(ticker *t);
 
 #endif

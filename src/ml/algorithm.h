@@ -35,11 +35,11 @@ typedef struct {
 
 /* A table that a model works out on request. */
 typedef struct {
-    const char *table; /* The table whose row it is about; or NULL. */
+    const char *table; /* The table whose row it is about; or null. */
     const char *name;
     const char
         *usage; /* For messages: its path below the model, unless it is about a row or answers a body. */
-    const char *const *options; /* Its own query options, ended by NULL. Or NULL. */
+    const char *const *options; /* Its own query options, ended by null. Or null. */
     err_code (*run)(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
                     err_info *err);
 } ml_view;
@@ -52,7 +52,7 @@ typedef struct {
     const char *groups_table; /* With `center`, and `name`: "Cluster 3" where it is left missing. */
     const char *rows_table;   /* With `id` first. */
 
-    /* If not NULL, `name` follows the number in rows and predictions, and this is the name of -1. The rows
+    /* If not null, `name` follows the number in rows and predictions, and this is the name of -1. The rows
      * then also get previous_<number>. */
     const char *ungrouped_name;
 } ml_grouping;
@@ -61,7 +61,7 @@ struct ml_algorithm {
     const char *name, *summary;
     param_list params;
 
-    /* The `params` that the columns' names suggest, as a new reference. NULL if it makes no guesses. */
+    /* The `params` that the columns' names suggest, as a new reference. null if it makes no guesses. */
     json_t *(*guess)(const table *schema);
 
     /* At submission: checks the parameters against one another, and says which columns to load. */
@@ -74,27 +74,27 @@ struct ml_algorithm {
     err_code (*open)(ml_opening *opening, err_info *err);
 
     /* Adds the predict fields to `answers`, in its arena. It comes with a row for each of `rows`, and
-     * their ids if they have any. NULL for an algorithm that does not predict. */
+     * their ids if they have any. null for an algorithm that does not predict. */
     err_code (*predict)(const void *state, const ml_question *question, table *answers, err_info *err);
-    const char *const *predict_options; /* Ended by NULL. Or NULL. */
+    const char *const *predict_options; /* Ended by null. Or null. */
 
-    /* Takes people out of the private tables of an artifact that opens. NULL if those hold nothing of one
+    /* Takes people out of the private tables of an artifact that opens. null if those hold nothing of one
      * row. */
     err_code (*erase)(ml_erasing *erasing, err_info *err);
 
     const void *variant;         /* What sets it apart from others that share its functions. */
-    const ml_grouping *grouping; /* Or NULL. */
+    const ml_grouping *grouping; /* Or null. */
     const ml_view *views;
     size_t view_count;
 };
 
-/* Ended by NULL. */
+/* Ended by null. */
 extern const ml_algorithm *const ml_registry[];
 
-/* The algorithm of that name, or NULL. */
+/* The algorithm of that name, or null. */
 const ml_algorithm *ml_algorithm_find(const char *name);
 
 /* The same for a name that a user gave, or an ERR_INVALID with the nearest one. */
-MUST_CHECK err_code ml_algorithm_resolve(const char *name, const ml_algorithm **out, err_info *err);
+[[nodiscard]] err_code ml_algorithm_resolve(const char *name, const ml_algorithm **out, err_info *err);
 
 #endif

@@ -21,10 +21,10 @@ table *draft_add_table(ml_draft *draft, const char *name, size_t rows)
     size_t count = artifact->table_count;
     table *added = table_new(draft->arena, rows);
     if (!added)
-        return NULL;
+        return nullptr;
     named_table *tables = arena_resize(draft->arena, artifact->tables, count, count + 1, sizeof *tables);
     if (!tables)
-        return NULL;
+        return nullptr;
     tables[count] = (named_table){name, added};
     artifact->tables = tables;
     artifact->table_count++;
@@ -77,14 +77,14 @@ const table *artifact_find(const ml_artifact *artifact, const char *name)
     for (size_t i = 0; i < artifact->table_count; i++)
         if (strcmp(artifact->tables[i].name, name) == 0)
             return artifact->tables[i].table;
-    return NULL;
+    return nullptr;
 }
 
 err_code artifact_column(const ml_artifact *artifact, const char *table_name, const char *name,
                          column_type type, const column **out, err_info *err)
 {
     const table *t = artifact_find(artifact, table_name);
-    *out = t ? table_find(t, name) : NULL;
+    *out = t ? table_find(t, name) : nullptr;
     if (*out && (*out)->type == type && (*out)->rows == t->rows)
         return ERR_OK;
     artifact_damaged(table_name, err);

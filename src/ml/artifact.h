@@ -13,15 +13,15 @@ typedef struct {
 } ml_draft;
 
 ml_draft draft_new(arena *a, const char *algorithm);
-MUST_CHECK err_code draft_status(const ml_draft *draft, err_info *err);
+[[nodiscard]] err_code draft_status(const ml_draft *draft, err_info *err);
 
-/* Adds an empty table, or gives NULL. `name` is a string literal. */
+/* Adds an empty table, or gives null. `name` is a string literal. */
 table *draft_add_table(ml_draft *draft, const char *name, size_t rows);
 
 /* Adds a table that holds a copy of `m`. */
 void draft_add_matrix(ml_draft *draft, const char *name, matrix m);
 
-/* These take over the reference to `value`, which may be the NULL of a failure. */
+/* These take over the reference to `value`, which may be the null of a failure. */
 void draft_set(ml_draft *draft, const char *key, json_t *value);
 void draft_append(ml_draft *draft, const char *key, json_t *value);
 void draft_metric(ml_draft *draft, const char *name, json_t *value);
@@ -33,14 +33,14 @@ void draft_warn(ml_draft *draft, const char *format, ...) PRINTF_LIKE(2);
 /* Names the table that makes no sense. */
 err_code artifact_damaged(const char *table_name, err_info *err);
 
-/* The table of that name, or NULL. */
+/* The table of that name, or null. */
 const table *artifact_find(const ml_artifact *artifact, const char *name);
 
-MUST_CHECK err_code artifact_column(const ml_artifact *artifact, const char *table_name, const char *name,
-                                    column_type type, const column **out, err_info *err);
+[[nodiscard]] err_code artifact_column(const ml_artifact *artifact, const char *table_name, const char *name,
+                                       column_type type, const column **out, err_info *err);
 
 /* What draft_add_matrix stored: a row or more, of `cols` finite values. */
-MUST_CHECK err_code artifact_matrix(const ml_artifact *artifact, const char *name, size_t cols, arena *a,
-                                    matrix *out, err_info *err);
+[[nodiscard]] err_code artifact_matrix(const ml_artifact *artifact, const char *name, size_t cols, arena *a,
+                                       matrix *out, err_info *err);
 
 #endif

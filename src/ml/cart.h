@@ -5,6 +5,6 @@
 #include "ml/ml.h"
 
 /* Gives the body's `items` as a list of strings. */
-MUST_CHECK err_code cart_read(const json_t *body, arena *a, const json_t **items, err_info *err);
+[[nodiscard]] err_code cart_read(const json_t *body, arena *a, const json_t **items, err_info *err);
 
 #endif

@@ -5,18 +5,18 @@
 
 #include "base/text.h"
 
-static const char *const id_words[] = {"id", "uuid", "guid", NULL};
+static const char *const id_words[] = {"id", "uuid", "guid", nullptr};
 
 /* What pandas calls the row numbers that it saves. */
-static const char *const row_number_names[] = {"index", "Unnamed: 0", NULL};
+static const char *const row_number_names[] = {"index", "Unnamed: 0", nullptr};
 
 /* A thing followed by a suffix is an id even with nothing to mark where the suffix begins. */
 static const char *const things[] = {"account", "client",      "cust",  "customer", "invoice",
                                      "item",    "member",      "order", "product",  "row",
-                                     "session", "transaction", "user",  NULL};
-static const char *const id_suffixes[] = {"id", "key", "no", "nr", "num", "number", NULL};
+                                     "session", "transaction", "user",  nullptr};
+static const char *const id_suffixes[] = {"id", "key", "no", "nr", "num", "number", nullptr};
 
-static const char *const label_names[] = {"class", "cluster", "labels", "target", NULL};
+static const char *const label_names[] = {"class", "cluster", "labels", "target", nullptr};
 
 static bool is_one_of(span text, const char *const *words)
 {

@@ -2,8 +2,6 @@
 #ifndef ML_COLUMN_NAMES_H
 #define ML_COLUMN_NAMES_H
 
-#include <stdbool.h>
-
 /* As `id`, `customer_id`, `CustomerID`, `userid` and `InvoiceNo` are, and `paid` is not. */
 bool named_like_id(const char *name);
 

@@ -11,10 +11,10 @@ static table **slot_of(ml_erasing *e, const char *name)
     for (size_t i = 0; i < e->artifact.table_count; i++)
         if (strcmp(e->artifact.tables[i].name, name) == 0)
             return &e->artifact.tables[i].table;
-    return NULL;
+    return nullptr;
 }
 
-/* The table is `total` groups of rows. NULL for `kept` keeps all. */
+/* The table is `total` groups of rows. null for `kept` keeps all. */
 static table *keep_groups(ml_erasing *e, table **slot, const uint32_t *kept, size_t count, size_t total)
 {
     size_t size = total > 0 ? (*slot)->rows / total : 0;
@@ -22,7 +22,7 @@ static table *keep_groups(ml_erasing *e, table **slot, const uint32_t *kept, siz
     for (size_t i = 0; rows && i < count; i++)
         for (size_t j = 0; j < size; j++)
             rows[i * size + j] = (uint32_t)((kept ? kept[i] : i) * size + j);
-    table *taken = rows ? table_take(e->arena, *slot, rows, count * size) : NULL;
+    table *taken = rows ? table_take(e->arena, *slot, rows, count * size) : nullptr;
     if (taken)
         *slot = taken;
     return taken;
@@ -40,7 +40,7 @@ err_code erasing_drop_rows(ml_erasing *e, const char *table_name, err_info *err)
 table *erasing_edit(ml_erasing *e, const char *table_name)
 {
     table **slot = slot_of(e, table_name);
-    return keep_groups(e, slot, NULL, (*slot)->rows, (*slot)->rows);
+    return keep_groups(e, slot, nullptr, (*slot)->rows, (*slot)->rows);
 }
 
 err_code erasing_encode(ml_erasing *e, bool keeps_residues, matrix *out, err_info *err)
@@ -49,7 +49,7 @@ err_code erasing_encode(ml_erasing *e, bool keeps_residues, matrix *out, err_inf
     encoded_rows encoded;
     TRY(encoder_open(&e->artifact, e->arena, &opened, err));
     opened.keeps_residues = keeps_residues;
-    err_code code = encoder_apply(&opened, e->erased, NULL, e->arena, &encoded, err);
+    err_code code = encoder_apply(&opened, e->erased, nullptr, e->arena, &encoded, err);
     *out = code == ERR_OK ? encoded.x : (matrix){.cols = opened.width};
     return code == ERR_INVALID ? ERR_OK : code;
 }
@@ -68,12 +68,12 @@ err_code erasing_drop_points(ml_erasing *e, matrix points, const char *matrix_na
     int64_t *owed = arena_zeroed(e->arena, points.rows + 1, sizeof *owed);
     uint32_t *kept = arena_array(e->arena, stored.rows, sizeof *kept);
     bool has_counts = companions[0] && table_find(*slot_of(e, companions[0]), "count");
-    const table *counted = has_counts ? erasing_edit(e, companions[0]) : NULL;
+    const table *counted = has_counts ? erasing_edit(e, companions[0]) : nullptr;
     TRY(arena_status(e->arena, err));
     for (size_t row = 0; row < points.rows; row++)
         owed[size_min(dictionary_add(distinct, bytes_of(points, row)), points.rows)]++;
 
-    int64_t *counts = counted ? table_find(counted, "count")->integers : NULL;
+    int64_t *counts = counted ? table_find(counted, "count")->integers : nullptr;
     size_t kept_count = 0;
     for (uint32_t row = 0; row < stored.rows; row++) {
         size_t number = dictionary_find(distinct, bytes_of(stored, row));
@@ -136,7 +136,7 @@ static bool lists_name(const json_t *names, const char *name)
 static const column *carried_column(const table *rows, const ml_erasure *request, arena *a)
 {
     const char *renamed = arena_printf(a, "%s_input", request->column);
-    const column *found = renamed ? table_find(rows, renamed) : NULL;
+    const column *found = renamed ? table_find(rows, renamed) : nullptr;
     if (!found && request->is_carried && strcmp(request->column, "id") != 0)
         found = table_find(rows, request->column);
     return found;
@@ -193,7 +193,7 @@ static void blot_cells(ml_erasing *e, const column *c, const dictionary *ids)
     size_t entries = c->codes ? c->entries : c->rows;
     for (size_t i = 0; (c->type == COLUMN_TEXT || c->type == COLUMN_JSON) && i < entries; i++) {
         span cell = column_entry(c, i);
-        const char *equals = cell.size > 0 ? memchr(cell.data, '=', cell.size) : NULL;
+        const char *equals = cell.size > 0 ? memchr(cell.data, '=', cell.size) : nullptr;
         if (c->type == COLUMN_JSON && cell.size >= 2 && cell.data[0] == '"')
             cell = (span){cell.data + 1, cell.size - 2};
         else if (c->type == COLUMN_JSON)
@@ -234,7 +234,7 @@ static err_code check_opens(const ml_artifact *artifact, err_info *err)
 {
     ml_model *model;
     arena *scratch = arena_new();
-    err_code code = scratch ? ml_open(artifact, NULL, scratch, &model, err) : err_nomem(err);
+    err_code code = scratch ? ml_open(artifact, nullptr, scratch, &model, err) : err_nomem(err);
     arena_free(scratch);
     return code;
 }
@@ -244,7 +244,7 @@ err_code ml_erase(ml_artifact *artifact, const ml_erasure *request, arena *a, ml
     TRY(check_opens(artifact, err));
     const char *name = json_string_value(json_object_get(artifact->report, "algorithm"));
     ml_erasing e = {ml_algorithm_find(name), .artifact = *artifact, .arena = a, .erased = request->rows};
-    *out = (ml_erased){0};
+    *out = (ml_erased){};
     TRY(erase_tables(&e, request, out, err));
     out->is_changed = e.is_changed;
     return e.is_changed ? check_opens(artifact, err) : ERR_OK;

@@ -21,18 +21,18 @@ typedef struct {
 } ml_erasing;
 
 /* For a table that has so many rows for each of the public table's. One that is absent is passed over. */
-MUST_CHECK err_code erasing_drop_rows(ml_erasing *e, const char *table_name, err_info *err);
+[[nodiscard]] err_code erasing_drop_rows(ml_erasing *e, const char *table_name, err_info *err);
 
-/* Replaces a table with a copy that may be changed, and gives that; NULL when out of memory. */
+/* Replaces a table with a copy that may be changed, and gives that; null when out of memory. */
 table *erasing_edit(ml_erasing *e, const char *table_name);
 
 /* The erased rows as the model encodes them; none if the dataset no longer has its features. */
-MUST_CHECK err_code erasing_encode(ml_erasing *e, bool keeps_residues, matrix *out, err_info *err);
+[[nodiscard]] err_code erasing_encode(ml_erasing *e, bool keeps_residues, matrix *out, err_info *err);
 
 /* Removes one equal point for each of `points` from a stored matrix, and its rows from the `companions`, a
- * list ended by NULL. If the first of those has a `count`, a point that stands for more rows only loses one.
+ * list ended by null. If the first of those has a `count`, a point that stands for more rows only loses one.
  */
-MUST_CHECK err_code erasing_drop_points(ml_erasing *e, matrix points, const char *matrix_name,
-                                        const char *const *companions, err_info *err);
+[[nodiscard]] err_code erasing_drop_points(ml_erasing *e, matrix points, const char *matrix_name,
+                                           const char *const *companions, err_info *err);
 
 #endif

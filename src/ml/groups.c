@@ -14,7 +14,7 @@ static err_code number_values(const column *c, arena *scratch, groups *out, uint
     if (!seen || !entry_plus_one)
         return err_nomem(err);
     for (size_t row = 0; row < c->rows; row++) {
-        uint32_t *known = c->codes ? &entry_plus_one[c->codes[row]] : NULL;
+        uint32_t *known = c->codes ? &entry_plus_one[c->codes[row]] : nullptr;
         if (known && *known) {
             out->of_row[row] = *known - 1;
         } else if (!known && row > 0 && span_equal(column_key(c, row), column_key(c, row - 1))) {
@@ -38,14 +38,14 @@ static err_code number_values(const column *c, arena *scratch, groups *out, uint
 err_code groups_find(const column *c, arena *a, groups *out, err_info *err)
 {
     arena *scratch = arena_child(a);
-    uint32_t *first_rows = scratch ? arena_array(scratch, c->rows, sizeof *first_rows) : NULL;
+    uint32_t *first_rows = scratch ? arena_array(scratch, c->rows, sizeof *first_rows) : nullptr;
     *out = (groups){.of_row = arena_array(a, c->rows, sizeof *out->of_row)};
     if (!first_rows || !out->of_row)
         return err_nomem(err);
     TRY(number_values(c, scratch, out, first_rows, err));
     const column *values = column_take(a, c, first_rows, out->count);
     arena_free(scratch);
-    out->ids = values ? ids_from_column(a, values) : NULL;
+    out->ids = values ? ids_from_column(a, values) : nullptr;
     return out->ids ? ERR_OK : err_nomem(err);
 }
 
@@ -59,7 +59,7 @@ item_index *item_index_new(arena *a, const column *ids)
 {
     item_index index = {dictionary_new(a, ids->rows), arena_array(a, ids->rows, sizeof(uint32_t)),
                         arena_array(a, ids->rows, sizeof(uint32_t))};
-    buffer folded = {0};
+    buffer folded = {};
     for (size_t row = 0, count = 0; row < ids->rows && !arena_failed(a); row++) {
         char scratch[NUMBER_TEXT_MAX];
         folded.size = 0;
@@ -76,7 +76,7 @@ item_index *item_index_new(arena *a, const column *ids)
 
 size_t item_index_find(const item_index *index, span name, arena *scratch)
 {
-    buffer folded = {0};
+    buffer folded = {};
     text_fold(name, &folded);
     if (folded.failed)
         arena_fail(scratch);

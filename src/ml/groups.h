@@ -4,7 +4,7 @@
 
 #include "table/table.h"
 
-#define NO_GROUP UINT32_MAX
+constexpr uint32_t NO_GROUP = UINT32_MAX;
 
 typedef struct {
     size_t count;
@@ -13,14 +13,14 @@ typedef struct {
 } groups;
 
 /* Customers and orders are told apart by their exact spelling. */
-MUST_CHECK err_code groups_find(const column *c, arena *a, groups *out, err_info *err);
+[[nodiscard]] err_code groups_find(const column *c, arena *a, groups *out, err_info *err);
 
 /* Items that differ only in case, outer spaces or Unicode form are one, under their commonest spelling. */
-MUST_CHECK err_code groups_find_items(const column *c, arena *a, groups *out, err_info *err);
+[[nodiscard]] err_code groups_find_items(const column *c, arena *a, groups *out, err_info *err);
 
-/* Finds items by a name that a user gave, by the same rule. Threads may share it. NULL when out of memory. */
+/* Finds items by a name that a user gave, by the same rule. Threads may share it. null when out of memory. */
 typedef struct item_index item_index;
-MUST_CHECK item_index *item_index_new(arena *a, const column *ids);
+[[nodiscard]] item_index *item_index_new(arena *a, const column *ids);
 
 /* The item's row, or NOT_FOUND. A failure is left in `scratch`. */
 size_t item_index_find(const item_index *index, span name, arena *scratch);

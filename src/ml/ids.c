@@ -50,7 +50,7 @@ static column *convert_to_ids(arena *a, const column *c)
         else
             column_push_text(a, ids, column_spell(c, row, scratch));
     }
-    return arena_failed(a) ? NULL : ids;
+    return arena_failed(a) ? nullptr : ids;
 }
 
 column *ids_from_column(arena *a, const column *c)
@@ -86,7 +86,7 @@ static err_code read_ids(ml_training *training, const column *c, row_ids *out, e
         return refuse_id(c, gap, err);
     column *ids = ids_from_column(training->draft.arena, c);
     arena *scratch = arena_child(training->scratch);
-    const column_index *index = ids && scratch ? column_index_new(scratch, ids) : NULL;
+    const column_index *index = ids && scratch ? column_index_new(scratch, ids) : nullptr;
     if (!index)
         return err_nomem(err);
     size_t repeat = column_index_first_repeat(index);
@@ -120,7 +120,7 @@ static err_code find_ids(ml_training *training, row_ids *out, err_info *err)
     if (!numbers)
         return err_nomem(err);
     numbers->is_id = true;
-    *out = (row_ids){NULL, numbers};
+    *out = (row_ids){nullptr, numbers};
     return parallel_for(training->team, numbers->rows, ROWS_PER_SLICE, number_rows, numbers->integers, err);
 }
 
@@ -137,13 +137,13 @@ id_input ids_add_input(const ml_artifact *artifact, table *inputs)
     const char *name = source ? source : "id";
     for (size_t i = 0; !source && i < inputs->column_count; i++)
         if (text_is(text_trim(span_of(inputs->columns[i]->name)), name))
-            return (id_input){0};
+            return (id_input){};
     column *input = table_add(inputs, name, COLUMN_TEXT);
     if (input)
         input->optional = true;
 
     const table *rows = artifact_find(artifact, "rows");
-    const column *ids = source && rows ? table_find(rows, "id") : NULL;
+    const column *ids = source && rows ? table_find(rows, "id") : nullptr;
     return (id_input){name, ids && ids->is_id, ids && ids->format.decimal == ',' ? ',' : '.'};
 }
 
@@ -167,7 +167,7 @@ static bool is_all_digits(const column *text)
 
 void ids_echo(id_input id, const table *rows, table *answers)
 {
-    const column *given = id.name ? table_find(rows, id.name) : NULL;
+    const column *given = id.name ? table_find(rows, id.name) : nullptr;
     if (!given || given->type != COLUMN_TEXT)
         return;
     if (!id.whole || is_all_digits(given)) {

@@ -4,23 +4,23 @@
 
 #include "ml/algorithm.h"
 
-/* A column with no gaps as text, or as integers with `is_id`. It may share the values. NULL on failure. */
-MUST_CHECK column *ids_from_column(arena *a, const column *c);
+/* A column with no gaps as text, or as integers with `is_id`. It may share the values. null on failure. */
+[[nodiscard]] column *ids_from_column(arena *a, const column *c);
 
 /* Has the job's id loaded or, if it names none, every column that might be one. */
 void ids_plan(ml_spec *spec);
 
 typedef struct {
-    const column *source; /* The data's column, or NULL if the ids are row numbers. */
+    const column *source; /* The data's column, or null if the ids are row numbers. */
     const column *values; /* Text, or integers with `is_id`: distinct, and none missing. */
 } row_ids;
 
 /* Takes the job's id, which is ERR_INVALID if it has gaps or repeats; else the first sound column that is
  * named like an id; else the row numbers from 1. The report gets `id_column`. */
-MUST_CHECK err_code ids_choose(ml_training *training, row_ids *out, err_info *err);
+[[nodiscard]] err_code ids_choose(ml_training *training, row_ids *out, err_info *err);
 
 typedef struct {
-    const char *name; /* Of the input column to echo, or NULL. */
+    const char *name; /* Of the input column to echo, or null. */
     bool whole;       /* The model's ids are integers, so 17850.0 and 17,850 mean 17850. */
     char decimal;     /* Their decimal mark. */
 } id_input;

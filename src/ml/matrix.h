@@ -18,7 +18,7 @@ static inline float *matrix_row(matrix m, size_t row)
     return m.values + row * m.cols;
 }
 
-/* The values are unset, and NULL when out of memory. */
+/* The values are unset, and null when out of memory. */
 matrix matrix_new(arena *a, size_t rows, size_t cols);
 
 /* A copy of the given rows. */
@@ -30,7 +30,7 @@ int matrix_compare_rows(const float *a, const float *b, size_t cols);
 /* A matrix, and perhaps what each of its values lost by becoming a float. */
 typedef struct {
     matrix x;
-    float *residues; /* Laid out like the values, or NULL. */
+    float *residues; /* Laid out like the values, or null. */
 } fine_matrix;
 
 static inline double fine_matrix_get(fine_matrix m, size_t row, size_t col)

@@ -8,14 +8,14 @@
 #include "table/read.h"
 #include "table/table.h"
 
-/* Picks the vector kernels: `forced` is "base", "avx2" or "avx512", or NULL for the processor's best.
+/* Picks the vector kernels: `forced` is "base", "avx2" or "avx512", or null for the processor's best.
  * Call it before any thread starts. Gives the chosen name in `chosen`. */
-MUST_CHECK err_code ml_choose_instruction_set(const char *forced, const char **chosen, err_info *err);
+[[nodiscard]] err_code ml_choose_instruction_set(const char *forced, const char **chosen, err_info *err);
 
-/* A row for each algorithm, with `name`, `summary` and `params`; NULL when out of memory. */
-MUST_CHECK table *ml_algorithms(arena *a);
+/* A row for each algorithm, with `name`, `summary` and `params`; null when out of memory. */
+[[nodiscard]] table *ml_algorithms(arena *a);
 
-/* By algorithm, the `params` that the columns' names suggest. A new reference, or NULL. */
+/* By algorithm, the `params` that the columns' names suggest. A new reference, or null. */
 json_t *ml_guess_params(const table *schema);
 
 /* Training. */
@@ -29,15 +29,15 @@ typedef struct {
 typedef struct ml_spec ml_spec;
 
 /* Checks a job's fields (`algorithm`, `params`, `features`, `exclude`, `keep`, `id`, `target`, `scale`,
- * `seed`) as far as the dataset's summary allows. `caller_fields`, ended by NULL, are the other keys that
+ * `seed`) as far as the dataset's summary allows. `caller_fields`, ended by null, are the other keys that
  * the object may have. The spec borrows `fields` and `dataset`. */
-MUST_CHECK err_code ml_spec_parse(const json_t *fields, const char *const *caller_fields,
-                                  const table_summary *dataset, ml_limits limits, arena *a, ml_spec **out,
-                                  err_info *err);
+[[nodiscard]] err_code ml_spec_parse(const json_t *fields, const char *const *caller_fields,
+                                     const table_summary *dataset, ml_limits limits, arena *a, ml_spec **out,
+                                     err_info *err);
 
 /* The first of those checks, which needs no dataset: that every key of `fields` is known. */
-MUST_CHECK err_code ml_spec_check_names(const json_t *fields, const char *const *caller_fields, arena *a,
-                                        err_info *err);
+[[nodiscard]] err_code ml_spec_check_names(const json_t *fields, const char *const *caller_fields, arena *a,
+                                           err_info *err);
 
 /* The part of the dataset's schema that a fit needs loaded. */
 const table *ml_spec_columns(const ml_spec *spec);
@@ -64,21 +64,21 @@ typedef struct {
 
 /* What a new version inherits from the model's earlier ones. */
 typedef struct {
-    const ml_artifact *live; /* Or NULL. */
+    const ml_artifact *live; /* Or null. */
     size_t unused_number;    /* No version has had a cluster with this number or a higher one. */
 } ml_history;
 
 /* Takes the team's progress up to ML_FIT_PROGRESS. The artifact may share columns with `data`. */
-#define ML_FIT_PROGRESS 0.9
-MUST_CHECK err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *history, team *t,
-                           arena *a, ml_artifact *out, err_info *err);
+constexpr double ML_FIT_PROGRESS = 0.9;
+[[nodiscard]] err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *history, team *t,
+                              arena *a, ml_artifact *out, err_info *err);
 
 /* Serving. A model lives in the arena that opened it and never changes, so threads may share it. */
 
 typedef struct ml_model ml_model;
 
 /* Checks and indexes an artifact, which it borrows. One that makes no sense is ERR_CORRUPT. */
-MUST_CHECK err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out, err_info *err);
+[[nodiscard]] err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out, err_info *err);
 
 /* How to read the rows for ml_predict. */
 const table_binding *ml_model_inputs(const ml_model *model);
@@ -94,28 +94,29 @@ typedef struct {
 } ml_question;
 
 /* A row of `id` (if `rows` has it), the predict fields and `warnings` for each of `rows`. */
-MUST_CHECK err_code ml_predict(const ml_model *model, const ml_question *question, arena *a, table **out,
-                               err_info *err);
+[[nodiscard]] err_code ml_predict(const ml_model *model, const ml_question *question, arena *a, table **out,
+                                  err_info *err);
 
 /* A public table, or ERR_NOT_FOUND with the names that there are. */
-MUST_CHECK err_code ml_model_table(const ml_model *model, const char *name, const table **out, err_info *err);
+[[nodiscard]] err_code ml_model_table(const ml_model *model, const char *name, const table **out,
+                                      err_info *err);
 
 /* The row of a public table whose first column holds `id`, or ERR_NOT_FOUND. */
-MUST_CHECK err_code ml_model_find(const ml_model *model, const char *name, span id, const table **out,
-                                  size_t *row, err_info *err);
+[[nodiscard]] err_code ml_model_find(const ml_model *model, const char *name, span id, const table **out,
+                                     size_t *row, err_info *err);
 
 /* One more than the highest number of its clusters or segments; 0 if it has none. */
 size_t ml_model_unused_number(const ml_model *model);
 
 /* The ids that both versions have, in different segments: `id`, `segment`, `name`, `previous_segment` and
  * `previous_name`. No rows unless the rows of both have ids and names. The table borrows from the models. */
-MUST_CHECK err_code ml_model_changes(const ml_model *before, const ml_model *after, team *t, arena *a,
-                                     table **out, err_info *err);
+[[nodiscard]] err_code ml_model_changes(const ml_model *before, const ml_model *after, team *t, arena *a,
+                                        table **out, err_info *err);
 
 /* Checks that the row `id` of the table `table_name` is a cluster or segment that may be called `name`,
  * which is valid UTF-8. `out` has the name without outer spaces. */
-MUST_CHECK err_code ml_model_check_name(const ml_model *model, const char *table_name, span id, span name,
-                                        arena *a, ml_given_name *out, err_info *err);
+[[nodiscard]] err_code ml_model_check_name(const ml_model *model, const char *table_name, span id, span name,
+                                           arena *a, ml_given_name *out, err_info *err);
 
 /* A view: similar customers, say, or recommendations for a cart. */
 typedef struct {
@@ -130,8 +131,8 @@ typedef struct {
 } ml_view_request;
 
 /* The best rows first. ERR_NOT_FOUND names the views that there are. */
-MUST_CHECK err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a,
-                                  table **out, err_info *err);
+[[nodiscard]] err_code ml_model_view(const ml_model *model, const ml_view_request *request, arena *a,
+                                     table **out, err_info *err);
 
 /* Erasure. */
 
@@ -140,7 +141,7 @@ typedef struct {
     const dictionary *ids; /* The people, as that column spells them. */
     const table *rows;     /* Their rows of the dataset, as it is now. */
     const column
-        *row_numbers; /* Those rows' numbers from 1; NULL unless the model was trained on this version. */
+        *row_numbers; /* Those rows' numbers from 1; null unless the model was trained on this version. */
     bool is_carried;  /* The model's job kept that column, or learnt from it. */
 } ml_erasure;
 
@@ -151,8 +152,8 @@ typedef struct {
 } ml_erased;
 
 /* Changes the artifact's tables. ERR_CORRUPT if it was damaged, or if too little is left to open. */
-MUST_CHECK err_code ml_erase(ml_artifact *artifact, const ml_erasure *request, arena *a, ml_erased *out,
-                             err_info *err);
+[[nodiscard]] err_code ml_erase(ml_artifact *artifact, const ml_erasure *request, arena *a, ml_erased *out,
+                                err_info *err);
 
 /* Images. */
 
@@ -165,9 +166,10 @@ typedef struct {
 } ml_image_request;
 
 /* Appends an indexed PNG. */
-MUST_CHECK err_code ml_quantize_png(const ml_image_request *request, arena *a, buffer *out, err_info *err);
+[[nodiscard]] err_code ml_quantize_png(const ml_image_request *request, arena *a, buffer *out, err_info *err);
 
 /* Its colours in sRGB, the commonest first: `color`, `red`, `green`, `blue`, `alpha` and `share`. */
-MUST_CHECK err_code ml_quantize_colors(const ml_image_request *request, arena *a, table **out, err_info *err);
+[[nodiscard]] err_code ml_quantize_colors(const ml_image_request *request, arena *a, table **out,
+                                          err_info *err);
 
 #endif

@@ -9,7 +9,7 @@
 typedef struct {
     const char *name;
     const table *table;
-    const column_index *index; /* NULL if the first column cannot hold ids. */
+    const column_index *index; /* null if the first column cannot hold ids. */
 } public_table;
 
 struct ml_model {
@@ -22,7 +22,7 @@ struct ml_model {
     public_table *tables;
     size_t table_count;
     const char *table_names; /* For messages. */
-    const table *projection; /* Or NULL. */
+    const table *projection; /* Or null. */
 };
 
 static err_code index_table(const char *name, const table *t, arena *a, public_table *out, err_info *err)
@@ -48,7 +48,7 @@ static err_code open_tables(ml_model *model, const ml_artifact *artifact, arena 
     model->table_names = "";
     for (size_t i = 0; i < model->table_count; i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        const table *found = name && name[0] != '_' ? artifact_find(artifact, name) : NULL;
+        const table *found = name && name[0] != '_' ? artifact_find(artifact, name) : nullptr;
         if (!found)
             return artifact_damaged(name ? name : "", err);
         TRY(index_table(name, found, a, &model->tables[i], err));
@@ -73,11 +73,11 @@ static err_code open_projection(const ml_artifact *artifact, const table **out, 
 err_code ml_open(const ml_artifact *artifact, team *t, arena *a, ml_model **out, err_info *err)
 {
     const char *name = json_string_value(json_object_get(artifact->report, "algorithm"));
-    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : NULL;
+    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : nullptr;
     if (!algorithm)
         return err_set(err, ERR_CORRUPT, "The stored model names no algorithm that this release knows.");
 
-    lineage groups = {0};
+    lineage groups = {};
     if (algorithm->grouping)
         TRY(lineage_open(artifact, algorithm, a, &groups, &artifact, err));
     ml_opening opening = {
@@ -111,7 +111,7 @@ double ml_model_row_cost(const ml_model *model)
     return model->row_cost;
 }
 
-/* `known` is ended by NULL, or is NULL. */
+/* `known` is ended by null, or is null. */
 static err_code check_options(const name_value *options, size_t count, const char *const *known,
                               err_info *err)
 {
@@ -143,7 +143,7 @@ err_code ml_predict(const ml_model *model, const ml_question *question, arena *a
     return ERR_OK;
 }
 
-/* NULL, with the error set, if there is none. */
+/* null, with the error set, if there is none. */
 static const public_table *find_table(const ml_model *model, const char *name, err_info *err)
 {
     for (size_t i = 0; i < model->table_count; i++)
@@ -151,7 +151,7 @@ static const public_table *find_table(const ml_model *model, const char *name, e
             return &model->tables[i];
     err_set(err, ERR_NOT_FOUND, "The model has no table '%.*s'. It has %s.", QUOTED(span_of(name)),
             model->table_names);
-    return NULL;
+    return nullptr;
 }
 
 err_code ml_model_table(const ml_model *model, const char *name, const table **out, err_info *err)
@@ -219,7 +219,7 @@ static const ml_view *find_view(const ml_algorithm *algorithm, const ml_view_req
         if (same_table && strcmp(v->name, request->name) == 0)
             return v;
     }
-    return NULL;
+    return nullptr;
 }
 
 static err_code refuse_view(const ml_algorithm *algorithm, const char *name, arena *a, err_info *err)
@@ -231,7 +231,7 @@ static err_code refuse_view(const ml_algorithm *algorithm, const char *name, are
         if (!usage)
             usage = v->table ? arena_printf(a, "%s/{id}/%s", v->table, v->name)
                              : arena_printf(a, "POST %s", v->name);
-        listed = usage ? arena_printf(a, "%s%s%s", listed, i > 0 ? ", " : "", usage) : NULL;
+        listed = usage ? arena_printf(a, "%s%s%s", listed, i > 0 ? ", " : "", usage) : nullptr;
     }
     TRY(arena_status(a, err));
     return err_set(err, ERR_NOT_FOUND, "There is no '%.*s' here. A %s model answers %s.",
@@ -242,7 +242,7 @@ static err_code refuse_view(const ml_algorithm *algorithm, const char *name, are
 static err_code view_projection(const ml_model *model, arena *a, table **out, err_info *err)
 {
     const ml_grouping *grouping = model->lineage.grouping;
-    const table *grouped = NULL;
+    const table *grouped = nullptr;
     *out = table_slice(a, model->projection, 0, model->projection->rows);
     uint32_t *rows = arena_array(a, model->projection->rows, sizeof *rows);
     TRY(arena_status(a, err));

@@ -83,7 +83,7 @@ static err_code parse_scalar(const param_spec *spec, const json_t *given, ml_lim
 static err_code parse_column(const param_spec *spec, const json_t *given, const param_context *context,
                              const column **out, err_info *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (given && !json_is_string(given))
         return err_field(err, spec->name, "'%s' must be the name of a column.", spec->name);
     return given ? table_resolve(context->schema, json_string_value(given), spec->name, context->arena, out,
@@ -122,7 +122,7 @@ err_code param_parse(const param_spec *spec, const json_t *given, const param_co
                      err_info *err)
 {
     void *field = (char *)values + spec->offset;
-    given = json_is_null(given) ? NULL : given;
+    given = json_is_null(given) ? nullptr : given;
     if (!given && spec->required)
         return err_field(err, spec->name, "'params' needs '%s'. %s", spec->name, spec->help);
     switch (spec->kind) {
@@ -149,7 +149,7 @@ static const void *field_of(const param_spec *spec, const void *values)
 
 const column *param_column(const param_spec *spec, const void *values)
 {
-    return spec->kind == PARAM_COLUMN ? *(const column *const *)field_of(spec, values) : NULL;
+    return spec->kind == PARAM_COLUMN ? *(const column *const *)field_of(spec, values) : nullptr;
 }
 
 err_code params_parse(param_list list, const json_t *given, const param_context *context, void **out,

@@ -10,19 +10,19 @@ typedef enum {
     PARAM_COUNT,  /* size_t; AUTO_COUNT for "auto". */
     PARAM_REAL,   /* double; NaN for "auto". */
     PARAM_CHOICE, /* size_t: a position in `choices`, of which the first is the default. */
-    PARAM_COLUMN, /* const column *, of the schema; NULL if absent. It is loaded for the fit. */
+    PARAM_COLUMN, /* const column *, of the schema; null if absent. It is loaded for the fit. */
     PARAM_DATE,   /* int64_t, an instant; MISSING_INTEGER if absent. */
-    PARAM_NAMES,  /* const json_t *, a list of strings; NULL if absent. */
-    PARAM_VALUE,  /* const json_t *: a string, a number or a boolean; NULL if absent. */
+    PARAM_NAMES,  /* const json_t *, a list of strings; null if absent. */
+    PARAM_VALUE,  /* const json_t *: a string, a number or a boolean; null if absent. */
 } param_kind;
 
-#define AUTO_COUNT SIZE_MAX
+constexpr size_t AUTO_COUNT = SIZE_MAX;
 
 typedef struct {
     const char *name, *help;
     size_t offset;              /* Of its field in the algorithm's own struct. */
     double min, max, fallback;  /* The bounds are inclusive. */
-    const char *const *choices; /* Ended by NULL. */
+    const char *const *choices; /* Ended by null. */
     param_kind kind;
     bool automatic;       /* It takes "auto", which is then the default. */
     bool counts_clusters; /* The server's limit on clusters stands in for `max`. */
@@ -45,22 +45,22 @@ typedef struct {
 } param_context;
 
 /* Makes the algorithm's struct from a job's `params`. What is absent or null takes its default. */
-MUST_CHECK err_code params_parse(param_list list, const json_t *given, const param_context *context,
-                                 void **out, err_info *err);
+[[nodiscard]] err_code params_parse(param_list list, const json_t *given, const param_context *context,
+                                    void **out, err_info *err);
 
 /* Reads one value, which may be absent, into its field of `values`. */
-MUST_CHECK err_code param_parse(const param_spec *spec, const json_t *given, const param_context *context,
-                                void *values, err_info *err);
+[[nodiscard]] err_code param_parse(const param_spec *spec, const json_t *given, const param_context *context,
+                                   void *values, err_info *err);
 
-/* The column that a parameter names; NULL if it names none, or is of another kind. */
+/* The column that a parameter names; null if it names none, or is of another kind. */
 const column *param_column(const param_spec *spec, const void *values);
 
-/* Each gives a new reference, or NULL: the values as an object, and the specs as a list. */
+/* Each gives a new reference, or null: the values as an object, and the specs as a list. */
 json_t *params_report(param_list list, const void *values);
 json_t *params_describe(param_list list);
 
 /* A list of ids as strings, in `a`. Users may give whole numbers too. Errors are about `field`. */
-MUST_CHECK err_code params_read_names(const json_t *given, const char *field, arena *a, const json_t **out,
-                                      err_info *err);
+[[nodiscard]] err_code params_read_names(const json_t *given, const char *field, arena *a, const json_t **out,
+                                         err_info *err);
 
 #endif

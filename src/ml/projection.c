@@ -27,7 +27,7 @@ static err_code begin_sample(ml_training *training, size_t rows, size_t most, co
     table *t = draft_add_table(&training->draft, PROJECTION_TABLE, count);
     draft_set(&training->draft, "has_projection", json_true());
     table_share(t, "id", column_take(training->draft.arena, ids, of_ids, count));
-    *out = (sample){drawn, count, table_add(t, "x", COLUMN_FLOAT), NULL};
+    *out = (sample){drawn, count, table_add(t, "x", COLUMN_FLOAT), nullptr};
     out->up = table_add(t, "y", COLUMN_FLOAT);
     return out->across && out->up ? ERR_OK : err_nomem(err);
 }
@@ -78,7 +78,7 @@ static void take_component(matrix x, rng random, double *direction, float *score
 err_code projection_add(ml_training *training, matrix x, const column *ids, const uint32_t *id_rows,
                         err_info *err)
 {
-    sample s = {0};
+    sample s = {};
     size_t most = size_max(FEWEST_ROWS, size_min(MOST_VALUES / x.cols, MOST_ROWS));
     TRY(begin_sample(training, x.rows, most, ids, id_rows, &s, err));
     matrix points = matrix_take(training->scratch, x, s.rows, s.count);
@@ -101,8 +101,8 @@ err_code projection_add(ml_training *training, matrix x, const column *ids, cons
 err_code projection_add_pairs(ml_training *training, const double *across, const double *up,
                               const column *ids, err_info *err)
 {
-    sample s = {0};
-    TRY(begin_sample(training, ids->rows, MOST_ROWS, ids, NULL, &s, err));
+    sample s = {};
+    TRY(begin_sample(training, ids->rows, MOST_ROWS, ids, nullptr, &s, err));
     for (size_t i = 0; i < s.count; i++) {
         s.across->floats[i] = (float)across[s.rows[i]];
         s.up->floats[i] = (float)up[s.rows[i]];

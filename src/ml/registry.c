@@ -26,7 +26,7 @@ const ml_algorithm *const ml_registry[] = {
     &linear_algorithm,
     &logistic_algorithm,
     &map_algorithm,
-    NULL,
+    nullptr,
 };
 /* clang-format on */
 
@@ -37,7 +37,7 @@ const ml_algorithm *ml_algorithm_find(const char *name)
     for (size_t i = 0; i < ALGORITHM_COUNT; i++)
         if (strcmp(ml_registry[i]->name, name) == 0)
             return ml_registry[i];
-    return NULL;
+    return nullptr;
 }
 
 err_code ml_algorithm_resolve(const char *name, const ml_algorithm **out, err_info *err)
@@ -59,14 +59,14 @@ table *ml_algorithms(arena *a)
     column *params = table_add(listed, "params", COLUMN_JSON);
     for (size_t i = 0; i < ALGORITHM_COUNT; i++) {
         const json_t *described = json_in(a, params_describe(ml_registry[i]->params));
-        const char *text = described ? json_text(a, described) : NULL;
+        const char *text = described ? json_text(a, described) : nullptr;
         if (!text)
-            return NULL;
+            return nullptr;
         column_push_text(a, names, span_of(ml_registry[i]->name));
         column_push_text(a, summaries, span_of(ml_registry[i]->summary));
         column_push_text(a, params, span_of(text));
     }
-    return arena_failed(a) ? NULL : listed;
+    return arena_failed(a) ? nullptr : listed;
 }
 
 json_t *ml_guess_params(const table *schema)

@@ -10,7 +10,7 @@ enum {
 
 static const char constant[] = "constant";
 
-/* A column that might be a feature, and why it is not; NULL if it is. */
+/* A column that might be a feature, and why it is not; null if it is. */
 typedef struct {
     const char *name, *reason;
     feature_profile profile;
@@ -41,7 +41,7 @@ static const char *reason_from_schema(const ml_spec *spec, const column *c, cons
     if (table_find(spec->exclude, c->name))
         return "excluded";
     if (names_features(spec))
-        return NULL;
+        return nullptr;
     if (table_find(spec->keep, c->name))
         return "keep";
     if (c->caveat)
@@ -50,7 +50,7 @@ static const char *reason_from_schema(const ml_spec *spec, const column *c, cons
         return "date";
     if (named_like_id(c->name))
         return "named like an id";
-    return named_like_label(c->name) ? "named like a label" : NULL;
+    return named_like_label(c->name) ? "named like a label" : nullptr;
 }
 
 static bool is_free_text(const feature_profile *profile)
@@ -75,12 +75,12 @@ static const char *reason_from_values(const ml_spec *spec, const feature_profile
     if (profile->present == 0)
         return "empty";
     if (names_features(spec))
-        return NULL;
+        return nullptr;
     if (is_date_number(profile))
         return "date";
     if (is_free_text(profile))
         return "free text";
-    return profile_is_constant(profile) ? constant : NULL;
+    return profile_is_constant(profile) ? constant : nullptr;
 }
 
 static err_code refuse_no_features(const char *example, const char *reason, err_info *err)
@@ -151,7 +151,7 @@ static void fall_back_on_constants(verdict *verdicts, size_t count, ml_draft *dr
             return;
     for (size_t i = 0; i < count; i++)
         if (verdicts[i].reason == constant)
-            verdicts[i].reason = NULL;
+            verdicts[i].reason = nullptr;
     draft_warn(draft, "No usable column varies, so the model cannot tell the rows apart.");
 }
 
@@ -184,7 +184,7 @@ static err_code choose_features(ml_training *training, const column *id, feature
 err_code roles_assign(ml_training *training, column_roles *out, err_info *err)
 {
     const column *target = training->spec->target;
-    out->target = target ? table_find(training->data, target->name) : NULL;
+    out->target = target ? table_find(training->data, target->name) : nullptr;
     TRY(ids_choose(training, &out->ids, err));
     return choose_features(training, out->ids.source, &out->features, err);
 }

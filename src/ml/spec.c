@@ -5,9 +5,9 @@
 static const char *const own_fields[] = {"algorithm", "params", "features", "exclude", "keep",
                                          "id",        "target", "scale",    "seed"};
 
-static const char *const scale_names[] = {
-    [SCALE_AUTO] = "auto",     [SCALE_STANDARD] = "standard", [SCALE_ROBUST] = "robust",
-    [SCALE_MINMAX] = "minmax", [SCALE_NONE] = "none",         NULL};
+static const char *const scale_names[] = {[SCALE_AUTO] = "auto",     [SCALE_STANDARD] = "standard",
+                                          [SCALE_ROBUST] = "robust", [SCALE_MINMAX] = "minmax",
+                                          [SCALE_NONE] = "none",     nullptr};
 
 static const param_spec settings[] = {
     {PARAM_FIELD(ml_spec, id), .kind = PARAM_COLUMN},
@@ -20,14 +20,14 @@ static const param_spec settings[] = {
 static const json_t *given_field(const json_t *fields, const char *name)
 {
     const json_t *value = json_object_get(fields, name);
-    return json_is_null(value) ? NULL : value;
+    return json_is_null(value) ? nullptr : value;
 }
 
 /* A parameter given beside `params` is not a misspelling, so the nearest field's name would mislead. */
 static err_code check_no_loose_params(const json_t *fields, err_info *err)
 {
     const char *name = json_string_value(given_field(fields, "algorithm"));
-    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : NULL;
+    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : nullptr;
     for (size_t i = 0; algorithm && i < algorithm->params.count; i++) {
         const char *param = algorithm->params.specs[i].name;
         if (json_object_get(fields, param))

@@ -14,23 +14,23 @@ enum { MAX_SECONDS = 7 * 86400, MAX_HISTORY_SECONDS = 3650 * 86400 };
 
 typedef enum { KIND_TEXT, KIND_COUNT, KIND_SECONDS, KIND_SIZE, KIND_RANGES, KIND_ORIGINS } setting_kind;
 
-static const char *const placeholders[] = {
-    [KIND_TEXT] = "TEXT", [KIND_COUNT] = "N",     [KIND_SECONDS] = "SECONDS",
-    [KIND_SIZE] = "SIZE", [KIND_RANGES] = "CIDR", [KIND_ORIGINS] = "ORIGIN"};
+static const char *const placeholders[] = {[KIND_TEXT] = "TEXT",       [KIND_COUNT] = "N",
+                                           [KIND_SECONDS] = "SECONDS", [KIND_SIZE] = "SIZE",
+                                           [KIND_RANGES] = "CIDR",     [KIND_ORIGINS] = "ORIGIN"};
 
 typedef struct {
     const char *flag; /* Its twin in the environment is spelled from it. */
     size_t offset;
     setting_kind kind;
-    const char *fallback; /* As a user would write it. NULL where the machine decides. */
+    const char *fallback; /* As a user would write it. null where the machine decides. */
     const char *help;
     size_t most;                /* 0 for no bound. */
-    const char *const *choices; /* Ended by NULL. */
+    const char *const *choices; /* Ended by null. */
 } setting;
 
-static const char *const instruction_sets[] = {"base", "avx2", "avx512", NULL};
-static const char *const roles[] = {"all", "api", "worker", NULL};
-static const char *const log_formats[] = {"text", "json", NULL};
+static const char *const instruction_sets[] = {"base", "avx2", "avx512", nullptr};
+static const char *const roles[] = {"all", "api", "worker", nullptr};
+static const char *const log_formats[] = {"text", "json", nullptr};
 
 #define FIELD(name) offsetof(config, name)
 
@@ -244,7 +244,7 @@ static const setting *find_flag(const char *flag)
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (strcmp(flag, settings[i].flag) == 0)
             return &settings[i];
-    return NULL;
+    return nullptr;
 }
 
 static err_code refuse_flag(const char *flag, err_info *err)
@@ -260,7 +260,7 @@ static err_code refuse_flag(const char *flag, err_info *err)
 /* Takes both "--flag value" and "--flag=value". */
 static err_code read_flags(int argc, char **argv, config *out, err_info *err)
 {
-    bool seen[COUNT_OF(settings)] = {0};
+    bool seen[COUNT_OF(settings)] = {};
     for (int i = 0; i < argc; i++) {
         const char *equals = strchrnul(argv[i], '=');
         char flag[NAME_MAX_SIZE];

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     const char *listen;
     const char *db;
-    const char *api_key; /* NULL for none. From the environment alone, since flags show in `ps`. */
-    const char *simd;    /* NULL for the best. */
+    const char *api_key; /* null for none. From the environment alone, since flags show in `ps`. */
+    const char *simd;    /* null for the best. */
     size_t threads;
     size_t memory_limit;
     size_t disk_reserve; /* 0 to suit the disk. */
@@ -41,7 +41,7 @@ typedef struct {
 } config;
 
 /* Reads the arguments that follow `serve`. */
-MUST_CHECK err_code config_parse(int argc, char **argv, config *out, err_info *err);
+[[nodiscard]] err_code config_parse(int argc, char **argv, config *out, err_info *err);
 void config_print_help(FILE *out);
 
 #endif

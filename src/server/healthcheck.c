@@ -27,9 +27,9 @@ static err_code find_url(const char *listen, char out[URL_MAX], err_info *err)
     return ERR_OK;
 }
 
-static size_t discard(const char *bytes, size_t size, size_t count, void *context)
+static size_t discard([[maybe_unused]] const char *bytes, size_t size, size_t count,
+                      [[maybe_unused]] void *context)
 {
-    (void)bytes, (void)context;
     return size * count;
 }
 

@@ -27,7 +27,7 @@ bool ip_is_v4(ip_address ip);
 void ip_format(ip_address ip, char out[INET6_ADDRSTRLEN]);
 
 /* Takes "10.0.0.0/8", "fd00::/8" or a lone address. */
-MUST_CHECK bool ip_range_parse(span text, ip_range *out);
+[[nodiscard]] bool ip_range_parse(span text, ip_range *out);
 
 /* A range holds addresses of its own family only: "::/0" holds no IPv4. */
 bool ip_range_holds(ip_range range, ip_address ip);

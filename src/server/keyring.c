@@ -10,7 +10,8 @@ const char *const scope_names[SCOPE_ADMIN + 1] = {
 key_digest key_digest_of(span key)
 {
     key_digest digest;
-    crypto_generichash(digest.bytes, sizeof digest.bytes, (const unsigned char *)key.data, key.size, NULL, 0);
+    crypto_generichash(digest.bytes, sizeof digest.bytes, (const unsigned char *)key.data, key.size, nullptr,
+                       0);
     return digest;
 }
 

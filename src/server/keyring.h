@@ -29,7 +29,7 @@ key_digest key_digest_of(span key);
 
 typedef struct {
     key_scope scope;
-    const json_t *models; /* The names that it is limited to, or NULL. */
+    const json_t *models; /* The names that it is limited to, or null. */
 } key_grant;
 
 /* It never changes, and owns its arena. */
@@ -56,9 +56,10 @@ typedef struct {
 } key_demand;
 
 /* ERR_UNAUTHORIZED for a key that is not known, and ERR_FORBIDDEN for one that does not reach that far. */
-MUST_CHECK err_code keyring_check(keyring *ring, const key_digest *digest, key_demand demand, err_info *err);
+[[nodiscard]] err_code keyring_check(keyring *ring, const key_digest *digest, key_demand demand,
+                                     err_info *err);
 
 /* ERR_UNAVAILABLE once what this process holds in memory is too old to trust. */
-MUST_CHECK err_code keyring_check_fresh(const keyring *ring, double now, err_info *err);
+[[nodiscard]] err_code keyring_check_fresh(const keyring *ring, double now, err_info *err);
 
 #endif

@@ -73,7 +73,7 @@ machine machine_within_cgroups(machine whole, const char *membership, const char
     return whole;
 }
 
-machine machine_available(void)
+machine machine_available()
 {
     machine whole = {.cores = uv_available_parallelism(), .memory = uv_get_total_memory()};
     return machine_within_cgroups(whole, "/proc/self/cgroup", "/sys/fs/cgroup");

@@ -10,7 +10,7 @@ typedef struct {
 } machine;
 
 /* The hardware, narrowed by the process's affinity and its control groups. */
-machine machine_available(void);
+machine machine_available();
 
 /* Narrows `whole` by the groups (v1 or v2) that the file `membership` lists, and by their ancestors, all of
  * which are mounted under `root`. */

@@ -18,10 +18,10 @@
 #include "server/routes/routes.h"
 
 /* After a signal, jobs get a while to finish and are then put back in the queue; calls get longer. */
-#define JOB_GRACE_SECONDS 2.0
-#define DRAIN_SECONDS 7.5
+constexpr double JOB_GRACE_SECONDS = 2.0;
+constexpr double DRAIN_SECONDS = 7.5;
 
-#define SPARE_PAGE_SECONDS 2.0
+constexpr double SPARE_PAGE_SECONDS = 2.0;
 
 enum { EXIT_USAGE = 2, FEWEST_REQUEST_THREADS = 8 };
 
@@ -35,14 +35,14 @@ static bool drain(server *s)
 {
     if (s->stop_started == 0) {
         s->stop_started = monotonic_seconds();
-        log_event(LOG_LEVEL_INFO, "stopping", NULL, 0);
+        log_event(LOG_LEVEL_INFO, "stopping", nullptr, 0);
     }
     double waited = monotonic_seconds() - s->stop_started;
     bool jobs_stopped = runner_drain(s->service.runner, waited > JOB_GRACE_SECONDS);
     bool calls_answered = http_drain(s->http);
     if (waited > DRAIN_SECONDS) {
         /* All that was acknowledged is durable, and exit() would wait for the pool. */
-        log_event(LOG_LEVEL_WARNING, "stopped_with_work_unfinished", NULL, 0);
+        log_event(LOG_LEVEL_WARNING, "stopped_with_work_unfinished", nullptr, 0);
         _exit(EXIT_SUCCESS);
     }
     return jobs_stopped && calls_answered;
@@ -64,7 +64,7 @@ static void wake_waiters(void *http, const char *job_id)
 
 static err_code run_until_stopped(server *s, err_info *err)
 {
-    replica *peers = NULL;
+    replica *peers = nullptr;
     if (store_location_is_shared(s->service.config->db))
         TRY(replica_start(&s->service, &peers, err));
     runner_start(s->service.runner, (app_listener){wake_waiters, s->http});
@@ -80,7 +80,7 @@ static char *path_beside_spools(const char *db)
     const char *temporary = getenv("TMPDIR");
     if (!store_location_is_shared(db))
         return strdup(db);
-    return asprintf(&path, "%s/body", temporary && *temporary ? temporary : "/var/tmp") >= 0 ? path : NULL;
+    return asprintf(&path, "%s/body", temporary && *temporary ? temporary : "/var/tmp") >= 0 ? path : nullptr;
 }
 
 static err_code listen_until_stopped(server *s, err_info *err)
@@ -124,7 +124,7 @@ static err_code prepare_process(const config *settings, err_info *err)
     const char *db_name = strstr(settings->db, "://") ? "PostgreSQL" : settings->db;
     log_field fields[] = {{"version", KINDRED_VERSION, 0},
                           {"db", db_name, 0},
-                          {"threads", NULL, (double)settings->threads},
+                          {"threads", nullptr, (double)settings->threads},
                           {"simd", instruction_set, 0}};
     log_event(LOG_LEVEL_INFO, "starting", fields, COUNT_OF(fields));
     return ERR_OK;
@@ -137,14 +137,14 @@ static err_code serve(const config *settings, err_info *err)
     TRY(prepare_process(settings, err));
     TRY(workers_new(settings->max_running_jobs + request_threads, &pool, err));
 
-    server s = {0};
+    server s = {};
     err_code opened = app_open(settings, pool, &s.service, err);
     err_code code = opened == ERR_OK ? listen_until_stopped(&s, err) : opened;
     workers_free(pool);
     if (opened == ERR_OK)
         app_close(&s.service);
     if (code == ERR_OK)
-        log_event(LOG_LEVEL_INFO, "stopped", NULL, 0);
+        log_event(LOG_LEVEL_INFO, "stopped", nullptr, 0);
     return code;
 }
 
@@ -157,7 +157,7 @@ static const char *value_after(int argc, char **argv, const char *flag)
         if (strcmp(argv[i], flag) == 0)
             return argv[i + 1];
     }
-    return NULL;
+    return nullptr;
 }
 
 static int copy_main(int argc, char **argv)

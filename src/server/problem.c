@@ -64,5 +64,5 @@ json_t *problem_new(const err_info *err)
         add_position(problem, "line", err->line) && add_position(problem, "row", err->row))
         return problem;
     json_decref(problem);
-    return NULL;
+    return nullptr;
 }

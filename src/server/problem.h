@@ -7,7 +7,7 @@
 unsigned problem_status(err_code code);
 
 /* {"status", "title", "code", "detail"}, and "field", "column", "line" and "row" where they apply.
- * The caller owns it; NULL when out of memory. */
+ * The caller owns it; null when out of memory. */
 json_t *problem_new(const err_info *err);
 
 #endif

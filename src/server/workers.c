@@ -25,7 +25,7 @@ struct workers {
     uv_loop_t loop;
     uv_timer_t timer;
     uv_signal_t signals[COUNT_OF(stop_signals)];
-    bool (*tick)(void *context, bool stop_requested); /* NULL outside workers_run. */
+    bool (*tick)(void *context, bool stop_requested); /* null outside workers_run. */
     void *tick_context;
     bool stop_requested;
 
@@ -42,9 +42,8 @@ static void run_task(uv_work_t *work)
     t->run(t->context);
 }
 
-static void finish_task(uv_work_t *work, int status)
+static void finish_task(uv_work_t *work, [[maybe_unused]] int status)
 {
-    (void)status;
     workers *w = work->loop->data;
     mem_free(work->data);
     w->unfinished--;
@@ -79,15 +78,14 @@ static void on_timer(uv_timer_t *timer)
 {
     workers *w = timer->loop->data;
     if (w->tick && !w->tick(w->tick_context, w->stop_requested)) {
-        w->tick = NULL;
+        w->tick = nullptr;
         uv_timer_stop(timer);
         uv_stop(&w->loop);
     }
 }
 
-static void on_signal(uv_signal_t *handle, int number)
+static void on_signal(uv_signal_t *handle, [[maybe_unused]] int number)
 {
-    (void)number;
     workers *w = handle->loop->data;
     w->stop_requested = true;
     on_timer(&w->timer);
@@ -137,7 +135,7 @@ err_code workers_new(size_t threads, workers **out, err_info *err)
         return loop_failure(status, err);
     }
     w->loop.data = w;
-    pthread_mutex_init(&w->inbox_lock, NULL);
+    pthread_mutex_init(&w->inbox_lock, nullptr);
     STAILQ_INIT(&w->inbox);
     status = open_handles(w);
     if (status != 0) {
@@ -148,10 +146,9 @@ err_code workers_new(size_t threads, workers **out, err_info *err)
     return ERR_OK;
 }
 
-static void close_handle(uv_handle_t *handle, void *unused)
+static void close_handle(uv_handle_t *handle, [[maybe_unused]] void *unused)
 {
-    (void)unused;
-    uv_close(handle, NULL);
+    uv_close(handle, nullptr);
 }
 
 void workers_free(workers *w)
@@ -160,7 +157,7 @@ void workers_free(workers *w)
         return;
     while (w->unfinished > 0)
         uv_run(&w->loop, UV_RUN_ONCE);
-    uv_walk(&w->loop, close_handle, NULL);
+    uv_walk(&w->loop, close_handle, nullptr);
     uv_run(&w->loop, UV_RUN_DEFAULT);
     uv_loop_close(&w->loop);
     pthread_mutex_destroy(&w->inbox_lock);

@@ -7,13 +7,13 @@
 typedef struct workers workers;
 
 /* Call it before any other thread exists, since it sizes the pool through the environment. */
-MUST_CHECK err_code workers_new(size_t threads, workers **out, err_info *err);
+[[nodiscard]] err_code workers_new(size_t threads, workers **out, err_info *err);
 
 /* Waits for the tasks that were submitted. */
 void workers_free(workers *w);
 
 /* Runs `run` on a pool thread. Any thread may call it. */
-MUST_CHECK err_code workers_submit(workers *w, void (*run)(void *context), void *context, err_info *err);
+[[nodiscard]] err_code workers_submit(workers *w, void (*run)(void *context), void *context, err_info *err);
 
 /* Turns the loop on the calling thread until `tick` gives false. `tick` runs ten times a second and at
  * once after a signal, must not block, and is told whether SIGTERM or SIGINT has come. */

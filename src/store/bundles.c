@@ -135,8 +135,8 @@ err_code bundle_decode(store *s, chunk_list chunks, const table *wanted, team *w
 /* The first of a table's chunks is its schema. */
 static err_code load_table(store *s, chunk_list chunks, team *workers, arena *a, table **out, err_info *err)
 {
-    buffer bytes = {0};
-    table *schema = NULL;
+    buffer bytes = {};
+    table *schema = nullptr;
     err_code code = read_chunk(s, chunks, 0, &bytes, err);
     if (code == ERR_OK)
         code = table_decode(buffer_span(&bytes), a, &schema, err);
@@ -157,7 +157,7 @@ static chunk_list table_at(chunk_list chunks, size_t first)
 err_code store_bundle_load(store *s, int64_t bundle, team *workers, arena *a, stored_tables *out,
                            err_info *err)
 {
-    chunk_list chunks = {0};
+    chunk_list chunks = {};
     TRY(bundle_list(s, bundle, a, &chunks, err));
     stored_tables loaded = {
         .names = arena_array(a, chunks.count, sizeof(const char *)),

@@ -6,14 +6,14 @@
 err_code store_dataset_load(store *s, const dataset_record *dataset, const table *wanted, team *workers,
                             arena *a, table **out, err_info *err)
 {
-    chunk_list chunks = {0};
+    chunk_list chunks = {};
     TRY(bundle_list(s, dataset->id, a, &chunks, err));
     return bundle_decode(s, chunks, wanted, workers, a, out, err);
 }
 
 err_code store_rows_open(store *s, int64_t bundle, arena *a, stored_rows **out, err_info *err)
 {
-    chunk_list chunks = {0};
+    chunk_list chunks = {};
     if (!hold_new(s, bundle, a))
         return err_nomem(err);
     TRY(bundle_list(s, bundle, a, &chunks, err));
@@ -41,7 +41,7 @@ err_code store_rows_read(const stored_rows *rows, size_t chunk, const table *wan
                          err_info *err)
 {
     chunk_list one = {rows->chunks.bundle, &rows->chunks.entries[chunk], 1};
-    return bundle_decode(rows->store, one, wanted, NULL, a, out, err);
+    return bundle_decode(rows->store, one, wanted, nullptr, a, out, err);
 }
 
 static size_t chunk_holding(const stored_rows *rows, size_t row)

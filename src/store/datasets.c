@@ -30,8 +30,8 @@ err_code datasets_drop_unused(transaction *tx, err_info *err)
     TRY(db_run(tx,
                "UPDATE bundles SET state = 'dropped' "
                "WHERE id IN (SELECT bundle FROM dataset_versions WHERE " IS_UNUSED ")",
-               NULL, err));
-    return db_run(tx, "DELETE FROM dataset_versions WHERE " IS_UNUSED, NULL, err);
+               nullptr, err));
+    return db_run(tx, "DELETE FROM dataset_versions WHERE " IS_UNUSED, nullptr, err);
 }
 
 err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err)
@@ -61,7 +61,7 @@ typedef struct {
     dataset_record record;
     span schema;
     const char *description;
-    const dataset_record *base; /* NULL unless it is an append. */
+    const dataset_record *base; /* null unless it is an append. */
     append_receipt receipt;
 } new_version;
 
@@ -105,7 +105,7 @@ static err_code insert_version(transaction *tx, new_version *v, err_info *err)
 
 static err_code encode_schema(const table *schema, arena *a, span *out, err_info *err)
 {
-    buffer bytes = {0};
+    buffer bytes = {};
     err_code code = table_encode(schema, 0, 0, &bytes, err);
     if (code == ERR_OK)
         *out = (span){arena_copy(a, bytes.data, bytes.size, 1), bytes.size};
@@ -152,7 +152,7 @@ static err_code publish(store *s, const char *name, store_stage *stage, const ta
 err_code store_dataset_put(store *s, const char *name, store_stage *stage, const table_summary *summary,
                            arena *a, dataset_record *out, bool *created, err_info *err)
 {
-    TRY(publish(s, name, stage, summary, (new_version){0}, a, out, err));
+    TRY(publish(s, name, stage, summary, (new_version){}, a, out, err));
     *created = out->version == 1;
     return ERR_OK;
 }
@@ -226,7 +226,7 @@ static err_code read_dataset(void *context, db_row *row, err_info *err)
 static err_code select_dataset(store *s, const char *sql, db_value key, arena *a, dataset_record *out,
                                err_info *err)
 {
-    *out = (dataset_record){0};
+    *out = (dataset_record){};
     dataset_search search = {a, out};
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
@@ -285,7 +285,7 @@ err_code store_dataset_list(store *s, arena *a, table **out, err_info *err)
 
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
-    TRY(db_end(tx, db_each(tx, sql, NULL, push_listing, list, err), err));
+    TRY(db_end(tx, db_each(tx, sql, nullptr, push_listing, list, err), err));
     list->rows = names->rows;
     *out = list;
     return ERR_OK;

@@ -2,12 +2,11 @@
 
 err_code db_run(transaction *tx, const char *sql, const db_value *args, err_info *err)
 {
-    return db_each(tx, sql, args, NULL, NULL, err);
+    return db_each(tx, sql, args, nullptr, nullptr, err);
 }
 
-static err_code read_number(void *context, db_row *row, err_info *err)
+static err_code read_number(void *context, db_row *row, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     int64_t *number = context;
     *number = db_row_integer(row, 0);
     return ERR_OK;
@@ -54,5 +53,5 @@ span db_row_bytes(db_row *row, int cell)
 const char *db_row_string(db_row *row, int cell, arena *a)
 {
     span text = db_row_bytes(row, cell);
-    return text.data ? arena_string(a, text) : NULL;
+    return text.data ? arena_string(a, text) : nullptr;
 }

@@ -14,17 +14,17 @@ typedef struct db_row db_row;
 bool db_location_is_shared(const char *location);
 
 /* Creates the database if need be. Refuses one that is not Kindred's or that another process serves. */
-MUST_CHECK err_code db_open(const char *location, db **out, err_info *err);
+[[nodiscard]] err_code db_open(const char *location, db **out, err_info *err);
 void db_close(db *d);
 
 /* Does one short step of housekeeping if the database is quiet, and says whether there may be more. */
-MUST_CHECK err_code db_tidy(db *d, bool *more, err_info *err);
+[[nodiscard]] err_code db_tidy(db *d, bool *more, err_info *err);
 
 /* Has the coming housekeeping give back all free space, and with it the bytes of what was deleted. */
 void db_shrink_soon(db *d);
 
 /* Gives an open file with no name: a copy of the database, on which `script` has been run. */
-MUST_CHECK err_code db_copy(db *d, const char *script, int *file, err_info *err);
+[[nodiscard]] err_code db_copy(db *d, const char *script, int *file, err_info *err);
 
 /* Transactions. */
 
@@ -35,21 +35,21 @@ typedef enum {
     DB_WRITE_APART,    /* The same, but need not take its turn with other writes: it locks only its rows. */
 } db_access;
 
-MUST_CHECK err_code db_begin(db *d, db_access access, transaction **out, err_info *err);
+[[nodiscard]] err_code db_begin(db *d, db_access access, transaction **out, err_info *err);
 
 /* Commits if `outcome` is ERR_OK, and otherwise rolls back and gives `outcome`. */
-MUST_CHECK err_code db_end(transaction *tx, err_code outcome, err_info *err);
+[[nodiscard]] err_code db_end(transaction *tx, err_code outcome, err_info *err);
 
 /* Before a write that makes the database grow: ERR_DISK_FULL if that would touch the disk's reserve. */
-MUST_CHECK err_code db_check_room(transaction *tx, size_t bytes, err_info *err);
+[[nodiscard]] err_code db_check_room(transaction *tx, size_t bytes, err_info *err);
 
 /* The database's time, which all replicas agree on. */
-MUST_CHECK err_code db_now(transaction *tx, int64_t *out, err_info *err);
+[[nodiscard]] err_code db_now(transaction *tx, int64_t *out, err_info *err);
 
 /* Tells the replicas that listen, at the commit. A listener hears NULL when it may have missed something. */
 typedef void db_hearer(void *context, const char *topic);
-MUST_CHECK err_code db_notify(transaction *tx, const char *topic, err_info *err);
-MUST_CHECK err_code db_listen(db *d, int milliseconds, db_hearer *hear, void *context, err_info *err);
+[[nodiscard]] err_code db_notify(transaction *tx, const char *topic, err_info *err);
+[[nodiscard]] err_code db_listen(db *d, int milliseconds, db_hearer *hear, void *context, err_info *err);
 
 /* Statements. */
 
@@ -84,8 +84,8 @@ static inline db_value db_bytes(span bytes)
 /* Runs one statement, which stays prepared, and gives each of its rows to `visit` unless that is NULL.
  * A row is valid until `visit` returns. */
 typedef err_code db_visitor(void *context, db_row *row, err_info *err);
-MUST_CHECK err_code db_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
-                            void *context, err_info *err);
+[[nodiscard]] err_code db_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
+                               void *context, err_info *err);
 
 /* Cells, counted from 0. A NULL gives INT64_MIN, or bytes whose data is NULL. */
 int db_row_size(db_row *row);
@@ -94,20 +94,20 @@ int64_t db_row_integer(db_row *row, int cell);
 span db_row_bytes(db_row *row, int cell);
 
 /* Appends the `data` of the row `id` of `table_name`, with no copy on the way; or gives ERR_NOT_FOUND. */
-MUST_CHECK err_code db_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
-                                 err_info *err);
+[[nodiscard]] err_code db_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
+                                    err_info *err);
 
 /* For migrations: how many have been applied, and one more, which may hold many statements. */
-MUST_CHECK err_code db_schema_version(transaction *tx, int64_t *out, err_info *err);
-MUST_CHECK err_code db_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
+[[nodiscard]] err_code db_schema_version(transaction *tx, int64_t *out, err_info *err);
+[[nodiscard]] err_code db_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
 
 /* Short forms of db_each, the same for every driver. */
 
-MUST_CHECK err_code db_run(transaction *tx, const char *sql, const db_value *args, err_info *err);
+[[nodiscard]] err_code db_run(transaction *tx, const char *sql, const db_value *args, err_info *err);
 
 /* The first cell of the last row; 0 if there is no row. */
-MUST_CHECK err_code db_number(transaction *tx, const char *sql, const db_value *args, int64_t *out,
-                              err_info *err);
+[[nodiscard]] err_code db_number(transaction *tx, const char *sql, const db_value *args, int64_t *out,
+                                 err_info *err);
 
 /* An array with an item for each row. The caller sets the first three fields. */
 typedef struct {
@@ -117,8 +117,8 @@ typedef struct {
     void *items;
     size_t count, capacity;
 } db_list;
-MUST_CHECK err_code db_collect(transaction *tx, const char *sql, const db_value *args, db_list *list,
-                               err_info *err);
+[[nodiscard]] err_code db_collect(transaction *tx, const char *sql, const db_value *args, db_list *list,
+                                  err_info *err);
 
 /* A copy of a cell; NULL for a NULL. */
 const char *db_row_string(db_row *row, int cell, arena *a);

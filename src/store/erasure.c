@@ -44,7 +44,7 @@ static err_code replace_rows(transaction *tx, const erasure *e, arena *a, datase
     int64_t newest;
     TRY(db_number(tx, "SELECT bundle FROM dataset_versions WHERE name = $1 AND retired = 0",
                   ARGS(db_text(e->dataset)), &newest, err));
-    *now = e->base ? *e->base : (dataset_record){0};
+    *now = e->base ? *e->base : (dataset_record){};
     if (newest != now->id)
         return changed_meanwhile(err);
     if (!e->rows)
@@ -52,7 +52,7 @@ static err_code replace_rows(transaction *tx, const erasure *e, arena *a, datase
     if (e->summary->rows > 0)
         return dataset_add_version(tx, e->base, stage_bundle(e->rows), e->summary, a, now, err);
     int64_t version;
-    *now = (dataset_record){0};
+    *now = (dataset_record){};
     return dataset_remove(tx, e->dataset, &version, err);
 }
 

@@ -6,14 +6,14 @@
 
 typedef struct {
     int64_t bundle;
-    store_stage *stage; /* Its new tables, or NULL if it stays as it is. */
+    store_stage *stage; /* Its new tables, or null if it stays as it is. */
     const char *report;
 } erased_version;
 
 typedef struct {
     const char *dataset;
-    const dataset_record *base;   /* NULL if the dataset has been deleted. */
-    store_stage *rows;            /* Those that stay, or NULL if all do. */
+    const dataset_record *base;   /* null if the dataset has been deleted. */
+    store_stage *rows;            /* Those that stay, or null if all do. */
     const table_summary *summary; /* Of those. With no rows, the dataset is deleted. */
 
     const erased_version *versions; /* Every one that was trained on it. */
@@ -34,6 +34,6 @@ typedef struct {
 
 /* Unfinished jobs on earlier versions of the dataset begin again on the new one. ERR_CONFLICT if the dataset
  * or its models have changed since they were read. */
-MUST_CHECK err_code store_erase(store *s, const erasure *e, arena *a, erasure_outcome *out, err_info *err);
+[[nodiscard]] err_code store_erase(store *s, const erasure *e, arena *a, erasure_outcome *out, err_info *err);
 
 #endif

@@ -17,7 +17,7 @@ bundle_hold *hold_new(store *s, int64_t bundle, arena *a)
 {
     bundle_hold *hold = arena_zeroed(a, 1, sizeof *hold);
     if (!arena_adopt(a, hold, let_go))
-        return NULL;
+        return nullptr;
     hold->store = s;
     hold->bundle = bundle;
     pthread_mutex_lock(&s->holds_lock);
@@ -33,7 +33,7 @@ bool bundle_is_held(store *s, int64_t bundle)
     while (hold && hold->bundle != bundle)
         hold = LIST_NEXT(hold, link);
     pthread_mutex_unlock(&s->holds_lock);
-    return hold != NULL;
+    return hold != nullptr;
 }
 
 static err_code put_off(transaction *tx, const store *s, span bundles, err_info *err)
@@ -53,13 +53,13 @@ static err_code put_off(transaction *tx, const store *s, span bundles, err_info 
 
 err_code holds_renew(store *s, err_info *err)
 {
-    buffer bundles = {0};
+    buffer bundles = {};
     pthread_mutex_lock(&s->holds_lock);
     for (const bundle_hold *hold = LIST_FIRST(&s->holds); hold; hold = LIST_NEXT(hold, link))
         buffer_append(&bundles, &(int64_t){hold->bundle}, sizeof(int64_t));
     pthread_mutex_unlock(&s->holds_lock);
 
-    transaction *tx = NULL;
+    transaction *tx = nullptr;
     err_code code = buffer_status(&bundles, err);
     if (code == ERR_OK && bundles.size > 0)
         code = db_begin(s->db, DB_WRITE_APART, &tx, err);
@@ -73,7 +73,7 @@ void holds_detach(store *s)
 {
     pthread_mutex_lock(&s->holds_lock);
     for (bundle_hold *hold = LIST_FIRST(&s->holds); hold; hold = LIST_NEXT(hold, link))
-        hold->store = NULL;
+        hold->store = nullptr;
     LIST_INIT(&s->holds);
     pthread_mutex_unlock(&s->holds_lock);
 }

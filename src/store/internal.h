@@ -13,7 +13,7 @@
 #define JOB_IS_UNFINISHED "status IN ('queued', 'running')"
 
 typedef struct bundle_hold {
-    store *store;           /* NULL once the store has closed. */
+    store *store;           /* null once the store has closed. */
     _Atomic int64_t bundle; /* Its owner may change it; 0 for none. */
     LIST_ENTRY(bundle_hold) link;
 } bundle_hold;
@@ -32,14 +32,14 @@ struct store {
 /* store.c */
 
 /* Gives the first of `count` numbers that have never been given before. */
-MUST_CHECK err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *err);
+[[nodiscard]] err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *err);
 
 /* A name for users to know something by, which cannot be guessed. */
 enum { PUBLIC_ID_BYTES = 12 };
 typedef struct {
     char text[2 * PUBLIC_ID_BYTES + 1];
 } public_id;
-public_id store_new_public_id(void);
+public_id store_new_public_id();
 
 /* The refusal of an Idempotency-Key that came before with another request. */
 err_code store_key_reused(const char *key, err_info *err);
@@ -47,24 +47,24 @@ err_code store_key_reused(const char *key, err_info *err);
 /* replicas.c */
 
 /* For every change to a model or a key. */
-MUST_CHECK err_code catalog_changed(transaction *tx, err_info *err);
+[[nodiscard]] err_code catalog_changed(transaction *tx, err_info *err);
 
-/* transfer.c: every table, ended by NULL. */
+/* transfer.c: every table, ended by null. */
 
 extern const char *const store_tables[];
 
 /* migrations.c */
 
-MUST_CHECK err_code migrations_apply(transaction *tx, err_info *err);
+[[nodiscard]] err_code migrations_apply(transaction *tx, err_info *err);
 
 /* holds.c */
 
-/* Lasts until the arena ends. NULL when out of memory. */
-MUST_CHECK bundle_hold *hold_new(store *s, int64_t bundle, arena *a);
+/* Lasts until the arena ends. null when out of memory. */
+[[nodiscard]] bundle_hold *hold_new(store *s, int64_t bundle, arena *a);
 bool bundle_is_held(store *s, int64_t bundle);
 
 /* Puts off the sweeping of the held bundles, which other replicas know nothing of. */
-MUST_CHECK err_code holds_renew(store *s, err_info *err);
+[[nodiscard]] err_code holds_renew(store *s, err_info *err);
 
 /* Cuts the holds loose from a store that is closing, so that their arenas may end after it. */
 void holds_detach(store *s);
@@ -91,12 +91,12 @@ struct stored_rows {
 };
 
 /* Each of these is ERR_CONFLICT if the bundle has been dropped. */
-MUST_CHECK err_code bundle_publish(transaction *tx, int64_t bundle, err_info *err);
-MUST_CHECK err_code bundle_list(store *s, int64_t bundle, arena *a, chunk_list *out, err_info *err);
+[[nodiscard]] err_code bundle_publish(transaction *tx, int64_t bundle, err_info *err);
+[[nodiscard]] err_code bundle_list(store *s, int64_t bundle, arena *a, chunk_list *out, err_info *err);
 
 /* Joins the chunks into one table with the columns of `wanted`. */
-MUST_CHECK err_code bundle_decode(store *s, chunk_list chunks, const table *wanted, team *workers, arena *a,
-                                  table **out, err_info *err);
+[[nodiscard]] err_code bundle_decode(store *s, chunk_list chunks, const table *wanted, team *workers,
+                                     arena *a, table **out, err_info *err);
 
 /* stage.c */
 
@@ -105,7 +105,7 @@ int64_t stage_bundle(const store_stage *stage);
 
 /* sweeper.c */
 
-MUST_CHECK err_code sweeper_start(store *s, err_info *err);
+[[nodiscard]] err_code sweeper_start(store *s, err_info *err);
 
 /* Sweeps once more first. */
 void sweeper_stop(store *s);
@@ -113,41 +113,41 @@ void sweeper_stop(store *s);
 /* datasets.c */
 
 /* Drops the retired versions that no unfinished job names. */
-MUST_CHECK err_code datasets_drop_unused(transaction *tx, err_info *err);
+[[nodiscard]] err_code datasets_drop_unused(transaction *tx, err_info *err);
 
 /* ERR_CONFLICT if this version has been dropped. */
-MUST_CHECK err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err);
+[[nodiscard]] err_code dataset_check_kept(transaction *tx, const dataset_record *dataset, err_info *err);
 
 /* Makes a staged bundle the version after `base`. */
-MUST_CHECK err_code dataset_add_version(transaction *tx, const dataset_record *base, int64_t bundle,
-                                        const table_summary *summary, arena *a, dataset_record *out,
-                                        err_info *err);
+[[nodiscard]] err_code dataset_add_version(transaction *tx, const dataset_record *base, int64_t bundle,
+                                           const table_summary *summary, arena *a, dataset_record *out,
+                                           err_info *err);
 
 /* Gives the version that the name had, or 0. */
-MUST_CHECK err_code dataset_remove(transaction *tx, const char *name, int64_t *version, err_info *err);
+[[nodiscard]] err_code dataset_remove(transaction *tx, const char *name, int64_t *version, err_info *err);
 
 /* outbox.c */
 
-MUST_CHECK err_code outbox_drop(transaction *tx, int64_t ordinal, arena *a, err_info *err);
+[[nodiscard]] err_code outbox_drop(transaction *tx, int64_t ordinal, arena *a, err_info *err);
 
 /* Runs the announcer, if there is one, once the transaction has made the change. */
-MUST_CHECK err_code outbox_announce(transaction *tx, const announcer *events, store_change change,
-                                    err_info *err);
-MUST_CHECK err_code outbox_end_leases(transaction *tx, err_info *err);
+[[nodiscard]] err_code outbox_announce(transaction *tx, const announcer *events, store_change change,
+                                       err_info *err);
+[[nodiscard]] err_code outbox_end_leases(transaction *tx, err_info *err);
 
 /* jobs.c */
 
-MUST_CHECK err_code job_reread(transaction *tx, const job_record *job, arena *a, job_record *out,
-                               err_info *err);
-MUST_CHECK err_code jobs_requeue_running(transaction *tx, err_info *err);
-MUST_CHECK err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err);
+[[nodiscard]] err_code job_reread(transaction *tx, const job_record *job, arena *a, job_record *out,
+                                  err_info *err);
+[[nodiscard]] err_code jobs_requeue_running(transaction *tx, err_info *err);
+[[nodiscard]] err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err);
 
 /* Keeps the model's unfinished jobs from making their versions live. */
-MUST_CHECK err_code jobs_overrule(transaction *tx, const char *model, err_info *err);
+[[nodiscard]] err_code jobs_overrule(transaction *tx, const char *model, err_info *err);
 
 /* Ends the job with `version` of its model, and says whether that goes live.
  * ERR_CANCELED if this attempt no longer holds the job. */
-MUST_CHECK err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bool *goes_live,
-                                err_info *err);
+[[nodiscard]] err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bool *goes_live,
+                                   err_info *err);
 
 #endif

@@ -58,13 +58,13 @@ static db_list job_list(arena *a)
     return (db_list){.arena = a, .item_size = sizeof(job_record), .read = read_job};
 }
 
-/* Runs a statement that gives the JOB_COLUMNS of one job; if of none, the record's id is NULL. */
+/* Runs a statement that gives the JOB_COLUMNS of one job; if of none, the record's id is null. */
 static err_code one_job(transaction *tx, const char *sql, const db_value *args, arena *a, job_record *out,
                         err_info *err)
 {
     db_list jobs = job_list(a);
     TRY(db_collect(tx, sql, args, &jobs, err));
-    *out = jobs.count > 0 ? *(job_record *)jobs.items : (job_record){0};
+    *out = jobs.count > 0 ? *(job_record *)jobs.items : (job_record){};
     return ERR_OK;
 }
 
@@ -98,7 +98,7 @@ err_code store_job_recall(store *s, const char *idempotency_key, const char *fin
 static err_code check_queue_has_room(transaction *tx, size_t max_queued, err_info *err)
 {
     int64_t queued;
-    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'queued'", NULL, &queued, err));
+    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'queued'", nullptr, &queued, err));
     if ((size_t)queued >= max_queued)
         return err_set(err, ERR_UNAVAILABLE,
                        "The queue is full at %zu jobs. Try again later, or raise --max-queued-jobs.",
@@ -165,7 +165,7 @@ err_code store_job_list(store *s, arena *a, job_record **out, size_t *count, err
     db_list jobs = job_list(a);
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
-    TRY(db_end(tx, db_collect(tx, sql, NULL, &jobs, err), err));
+    TRY(db_end(tx, db_collect(tx, sql, nullptr, &jobs, err), err));
     *out = jobs.items;
     *count = jobs.count;
     return ERR_OK;
@@ -236,8 +236,8 @@ err_code store_jobs_recover(store *s, err_info *err)
 
 err_code jobs_requeue_running(transaction *tx, err_info *err)
 {
-    return db_run(tx, "UPDATE jobs SET status = 'queued', started_at = NULL WHERE status = 'running'", NULL,
-                  err);
+    return db_run(tx, "UPDATE jobs SET status = 'queued', started_at = NULL WHERE status = 'running'",
+                  nullptr, err);
 }
 
 err_code store_job_release(store *s, const job_record *job, err_info *err)
@@ -290,9 +290,8 @@ err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bo
     return datasets_drop_unused(tx, err);
 }
 
-static err_code read_status(void *context, db_row *row, err_info *err)
+static err_code read_status(void *context, db_row *row, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     job_status *status = context;
     *status = status_named(db_row_bytes(row, 0));
     return ERR_OK;

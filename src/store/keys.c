@@ -21,7 +21,7 @@ err_code store_key_add(store *s, key_record *key, arena *a, err_info *err)
         "INSERT INTO api_keys (id, name, scope, digest, models, created_at) VALUES ($1, $2, $3, $4, $5, $6)";
     const db_value *args = ARGS(db_text(key->id), db_text(key->name), db_text(key->scope),
                                 db_text(key->digest), db_text(key->models), db_integer(key->created_at));
-    return change_keys(s, sql, args, &(int64_t){0}, err);
+    return change_keys(s, sql, args, &(int64_t){}, err);
 }
 
 err_code store_key_delete(store *s, const char *id, err_info *err)
@@ -48,7 +48,7 @@ err_code store_key_list(store *s, arena *a, key_record **out, size_t *count, err
     db_list keys = {.arena = a, .item_size = sizeof(key_record), .read = read_key};
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
-    TRY(db_end(tx, db_collect(tx, sql, NULL, &keys, err), err));
+    TRY(db_end(tx, db_collect(tx, sql, nullptr, &keys, err), err));
     *out = keys.items;
     *count = keys.count;
     return ERR_OK;

@@ -6,15 +6,15 @@
 
 typedef struct {
     const char *id, *name, *scope, *digest;
-    const char *models; /* JSON, or NULL. */
+    const char *models; /* JSON, or null. */
     int64_t created_at;
 } key_record;
 
 /* Sets the record's id and time. */
-MUST_CHECK err_code store_key_add(store *s, key_record *key, arena *a, err_info *err);
-MUST_CHECK err_code store_key_delete(store *s, const char *id, err_info *err);
+[[nodiscard]] err_code store_key_add(store *s, key_record *key, arena *a, err_info *err);
+[[nodiscard]] err_code store_key_delete(store *s, const char *id, err_info *err);
 
 /* The oldest first. */
-MUST_CHECK err_code store_key_list(store *s, arena *a, key_record **out, size_t *count, err_info *err);
+[[nodiscard]] err_code store_key_list(store *s, arena *a, key_record **out, size_t *count, err_info *err);
 
 #endif

@@ -12,7 +12,7 @@
 /* Fences off the outcome of an attempt that has lost its delivery. $1 is the id and $2 the attempt. */
 #define HELD_BY_ATTEMPT "id = $1 AND attempts = $2 AND status = 'pending'"
 
-#define WARNING_INTERVAL (60 * MICROS_PER_SECOND)
+constexpr int64_t WARNING_INTERVAL = 60 * MICROS_PER_SECOND;
 
 struct event_writer {
     transaction *tx;
@@ -55,7 +55,7 @@ static err_code drop_oldest(transaction *tx, const char *webhook, err_info *err)
 
     TRY(db_number(tx, "UPDATE webhooks SET warned_at = $2 WHERE id = $1 AND warned_at < $3 RETURNING dropped",
                   args, &dropped, err));
-    log_field fields[] = {{"webhook", webhook, 0}, {"dropped", NULL, (double)dropped}};
+    log_field fields[] = {{"webhook", webhook, 0}, {"dropped", nullptr, (double)dropped}};
     if (dropped > 0)
         log_event(LOG_LEVEL_WARNING, "webhook_backlog_full", fields, COUNT_OF(fields));
     return ERR_OK;
@@ -79,7 +79,7 @@ err_code event_is_wanted(event_writer *w, event_topic topic, bool *out, err_info
 
 err_code store_event_is_wanted(store *s, event_topic topic, bool *out, err_info *err)
 {
-    event_writer reader = {0};
+    event_writer reader = {};
     TRY(db_begin(s->db, DB_READ, &reader.tx, err));
     return db_end(reader.tx, event_is_wanted(&reader, topic, out, err), err);
 }
@@ -151,7 +151,7 @@ err_code store_announce(store *s, const announcer *events, err_info *err)
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
     err_code code = db_check_room(tx, 0, err);
-    return db_end(tx, code == ERR_OK ? outbox_announce(tx, events, (store_change){0}, err) : code, err);
+    return db_end(tx, code == ERR_OK ? outbox_announce(tx, events, (store_change){}, err) : code, err);
 }
 
 /* Sending. */
@@ -183,7 +183,7 @@ static err_code list_backlogs(transaction *tx, busy_webhooks busy, arena *a, bac
     TRY(db_collect(tx,
                    "SELECT id, (SELECT min(due_at) FROM deliveries WHERE webhook = webhooks.id "
                    "AND due_at IS NOT NULL) FROM webhooks WHERE pending > 0 ORDER BY 2",
-                   NULL, &all, err));
+                   nullptr, &all, err));
     backlog *backlogs = all.items;
     *out = backlogs;
     *count = 0;
@@ -241,7 +241,7 @@ err_code store_outbox_claim(store *s, const outbox_claim *claim, arena *a, deliv
 
 err_code outbox_end_leases(transaction *tx, err_info *err)
 {
-    return db_run(tx, "UPDATE deliveries SET leased = 0, due_at = created_at WHERE leased = 1", NULL, err);
+    return db_run(tx, "UPDATE deliveries SET leased = 0, due_at = created_at WHERE leased = 1", nullptr, err);
 }
 
 static err_code record(transaction *tx, const delivery *attempted, const delivery_outcome *outcome,

@@ -29,8 +29,8 @@ typedef struct {
 
 /* Takes deliveries that are due, the longest due first, and counts an attempt for each. May give none.
  * store_open ends the leases that it finds. */
-MUST_CHECK err_code store_outbox_claim(store *s, const outbox_claim *claim, arena *a, delivery **out,
-                                       size_t *count, err_info *err);
+[[nodiscard]] err_code store_outbox_claim(store *s, const outbox_claim *claim, arena *a, delivery **out,
+                                          size_t *count, err_info *err);
 
 typedef enum { DELIVERY_DELIVERED, DELIVERY_RETRY, DELIVERY_GIVEN_UP } delivery_result;
 
@@ -38,15 +38,15 @@ typedef struct {
     delivery_result result;
     int64_t retry_at;  /* For DELIVERY_RETRY. */
     int http_status;   /* 0 if there was no answer. */
-    const char *error; /* Or NULL. */
+    const char *error; /* Or null. */
 } delivery_outcome;
 
 /* Does nothing if the delivery has been claimed again, dropped or deleted meanwhile. Like a claim, it does
  * not wait for the disk: after a power cut an event may be sent again. */
-MUST_CHECK err_code store_outbox_record(store *s, const delivery *attempted, const delivery_outcome *outcome,
-                                        err_info *err);
+[[nodiscard]] err_code store_outbox_record(store *s, const delivery *attempted,
+                                           const delivery_outcome *outcome, err_info *err);
 
 /* When the next delivery is due, which may be in the past; MISSING_INTEGER if none waits. */
-MUST_CHECK err_code store_outbox_next_due(store *s, busy_webhooks busy, int64_t *out, err_info *err);
+[[nodiscard]] err_code store_outbox_next_due(store *s, busy_webhooks busy, int64_t *out, err_info *err);
 
 #endif

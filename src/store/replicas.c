@@ -4,7 +4,7 @@
 
 err_code catalog_changed(transaction *tx, err_info *err)
 {
-    TRY(db_run(tx, "UPDATE catalog SET generation = generation + 1", NULL, err));
+    TRY(db_run(tx, "UPDATE catalog SET generation = generation + 1", nullptr, err));
     return db_notify(tx, "", err);
 }
 
@@ -14,9 +14,8 @@ err_code store_listen(store *s, int milliseconds, void (*hear)(void *context, co
     return db_listen(s->db, milliseconds, hear, context, err);
 }
 
-static err_code read_state(void *context, db_row *row, err_info *err)
+static err_code read_state(void *context, db_row *row, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     *(store_state *)context = (store_state){db_row_integer(row, 0), db_row_integer(row, 1) == 1};
     return ERR_OK;
 }
@@ -26,7 +25,7 @@ err_code store_pulse(store *s, store_state *out, err_info *err)
     const char *sql = "SELECT generation, (SELECT 1 FROM jobs WHERE status = 'queued' LIMIT 1) FROM catalog";
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
-    return db_end(tx, db_each(tx, sql, NULL, read_state, out, err), err);
+    return db_end(tx, db_each(tx, sql, nullptr, read_state, out, err), err);
 }
 
 static void read_entry(db_row *row, arena *a, void *item)
@@ -45,7 +44,7 @@ err_code store_model_index(store *s, arena *a, model_record **out, size_t *count
     db_list models = {.arena = a, .item_size = sizeof(model_record), .read = read_entry};
     transaction *tx;
     TRY(db_begin(s->db, DB_READ, &tx, err));
-    TRY(db_end(tx, db_collect(tx, sql, NULL, &models, err), err));
+    TRY(db_end(tx, db_collect(tx, sql, nullptr, &models, err), err));
     *out = models.items;
     *count = models.count;
     return ERR_OK;

@@ -3,7 +3,7 @@
 #include "store/internal.h"
 #include "table/codec.h"
 
-#define BATCH_BYTES MIB(2)
+constexpr size_t BATCH_BYTES = MIB(2);
 enum { BATCH_CHUNKS = 256 };
 
 typedef struct {
@@ -124,9 +124,8 @@ static err_code sink_put(void *context, span chunk, size_t rows, err_info *err)
 }
 
 /* Leaves the bundle to the sweeper, and begins another. */
-static err_code sink_restart(void *context, err_info *err)
+static err_code sink_restart(void *context, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     store_stage *stage = context;
     stage->hold->bundle = 0;
     stage->written = 0;

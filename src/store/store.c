@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "store/internal.h"
 
-#define USUAL_LEASE (20 * MICROS_PER_SECOND)
+constexpr int64_t USUAL_LEASE = 20 * MICROS_PER_SECOND;
 
 bool store_location_is_shared(const char *location)
 {
@@ -69,7 +69,7 @@ err_code store_new_ids(transaction *tx, size_t count, int64_t *first, err_info *
                      ARGS(db_integer((int64_t)count)), first, err);
 }
 
-public_id store_new_public_id(void)
+public_id store_new_public_id()
 {
     unsigned char random[PUBLIC_ID_BYTES];
     public_id id;

@@ -13,9 +13,8 @@ typedef struct {
     int64_t now;
 } garbage_search;
 
-static err_code consider_bundle(void *context, db_row *row, err_info *err)
+static err_code consider_bundle(void *context, db_row *row, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     garbage_search *search = context;
     int64_t bundle = db_row_integer(row, 0);
     int64_t sweep_at = search->store->is_shared ? db_row_integer(row, 1) : 0;
@@ -29,8 +28,8 @@ static err_code consider_bundle(void *context, db_row *row, err_info *err)
 static err_code consider_bundles(transaction *tx, garbage_search *search, err_info *err)
 {
     TRY(db_now(tx, &search->now, err));
-    return db_each(tx, "SELECT id, sweep_at FROM bundles WHERE state <> 'published'", NULL, consider_bundle,
-                   search, err);
+    return db_each(tx, "SELECT id, sweep_at FROM bundles WHERE state <> 'published'", nullptr,
+                   consider_bundle, search, err);
 }
 
 /* Another replica may be writing or reading a bundle, so it gets a lease's time to say so. */
@@ -129,6 +128,6 @@ void sweeper_stop(store *s)
 {
     ticker_stop(s->sweeper);
     err_info err;
-    for (bool more = s->sweeper != NULL; more && sweep_step(s, &more, &err) == ERR_OK;)
+    for (bool more = s->sweeper != nullptr; more && sweep_step(s, &more, &err) == ERR_OK;)
         continue;
 }

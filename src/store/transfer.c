@@ -7,23 +7,9 @@ enum { MOST_CELLS = 32 };
 
 /* Each after those that it refers to. */
 const char *const store_tables[] = {
-    "counter",
-    "catalog",
-    "chunks",
-    "bundles",
-    "bundle_chunks",
-    "dataset_versions",
-    "append_receipts",
-    "jobs",
-    "models",
-    "group_names",
-    "model_versions",
-    "webhooks",
-    "subscriptions",
-    "deliveries",
-    "delivery_bodies",
-    "api_keys",
-    NULL,
+    "counter",         "catalog",    "chunks",          "bundles",     "bundle_chunks",  "dataset_versions",
+    "append_receipts", "jobs",       "models",          "group_names", "model_versions", "webhooks",
+    "subscriptions",   "deliveries", "delivery_bodies", "api_keys",    nullptr,
 };
 
 typedef struct {
@@ -38,7 +24,7 @@ static const char *insert_into(const char *name, int cells, arena *a)
     const char *marks = "$1";
     for (int cell = 2; marks && cell <= cells; cell++)
         marks = arena_printf(a, "%s, $%d", marks, cell);
-    return marks ? arena_printf(a, "INSERT INTO %s VALUES (%s)", name, marks) : NULL;
+    return marks ? arena_printf(a, "INSERT INTO %s VALUES (%s)", name, marks) : nullptr;
 }
 
 static err_code copy_row(void *context, db_row *row, err_info *err)
@@ -58,7 +44,7 @@ static err_code is_unused(transaction *tx, int64_t *out, err_info *err)
     return db_number(tx,
                      "SELECT 1 FROM counter WHERE next_id = 1 AND NOT EXISTS (SELECT 1 FROM webhooks) "
                      "AND NOT EXISTS (SELECT 1 FROM api_keys)",
-                     NULL, out, err);
+                     nullptr, out, err);
 }
 
 static err_code copy_tables(transaction *from, transaction *to, arena *a, err_info *err)
@@ -71,11 +57,11 @@ static err_code copy_tables(transaction *from, transaction *to, arena *a, err_in
         return err_set(err, ERR_INVALID, "The database of --from holds nothing to copy.");
     if (!target_is_unused)
         return err_set(err, ERR_CONFLICT, "The database of --to has been used. Name a new one.");
-    TRY(db_run(to, "DELETE FROM counter", NULL, err));
-    TRY(db_run(to, "DELETE FROM catalog", NULL, err));
+    TRY(db_run(to, "DELETE FROM counter", nullptr, err));
+    TRY(db_run(to, "DELETE FROM catalog", nullptr, err));
     for (const char *const *name = store_tables; *name; name++) {
         const char *select = arena_printf(a, "SELECT * FROM %s", *name);
-        TRY(select ? db_each(from, select, NULL, copy_row, &(table_copy){to, *name, .arena = a}, err)
+        TRY(select ? db_each(from, select, nullptr, copy_row, &(table_copy){to, *name, .arena = a}, err)
                    : err_nomem(err));
     }
     return ERR_OK;

@@ -3,9 +3,10 @@
 
 static err_code count_backlogs(transaction *tx, store_backlogs *out, err_info *err)
 {
-    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'queued'", NULL, &out->queued_jobs, err));
-    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'running'", NULL, &out->running_jobs, err));
-    return db_number(tx, "SELECT count(*) FROM delivery_bodies", NULL, &out->deliveries, err);
+    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'queued'", nullptr, &out->queued_jobs, err));
+    TRY(db_number(tx, "SELECT count(*) FROM jobs WHERE status = 'running'", nullptr, &out->running_jobs,
+                  err));
+    return db_number(tx, "SELECT count(*) FROM delivery_bodies", nullptr, &out->deliveries, err);
 }
 
 err_code store_count_backlogs(store *s, store_backlogs *out, err_info *err)

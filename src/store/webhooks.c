@@ -59,7 +59,7 @@ static err_code select_webhooks(transaction *tx, const char *id, arena *a, table
     *out = table_of(a, webhook_columns, COUNT_OF(webhook_columns));
     TRY(arena_status(a, err));
     if (!id)
-        return db_each(tx, SELECT_WEBHOOK "ORDER BY created_at, id", NULL, push_row, *out, err);
+        return db_each(tx, SELECT_WEBHOOK "ORDER BY created_at, id", nullptr, push_row, *out, err);
     TRY(check_webhook(tx, id, err));
     return db_each(tx, SELECT_WEBHOOK "WHERE id = $1", ARGS(db_text(id)), push_row, *out, err);
 }
@@ -80,7 +80,7 @@ static err_code insert_webhook(transaction *tx, const webhook_request *request, 
                                err_info *err)
 {
     const char *events = json_text(a, request->events);
-    const char *models = request->models ? json_text(a, request->models) : NULL;
+    const char *models = request->models ? json_text(a, request->models) : nullptr;
     if (!events || (request->models && !models))
         return err_nomem(err);
     public_id id = store_new_public_id();

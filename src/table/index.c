@@ -8,7 +8,7 @@ enum { PREFETCH_ROWS = 32 };
 
 struct column_index {
     const column *column;
-    uint32_t *slots; /* NULL for rising integers. A free slot is 0. */
+    uint32_t *slots; /* null for rising integers. A free slot is 0. */
     size_t slot_count;
     uint32_t row_mask; /* The bits of a slot that hold the row plus one. */
     size_t first_repeat;
@@ -83,7 +83,7 @@ column_index *column_index_new(arena *a, const column *c)
 {
     column_index *index = c->rows <= INT32_MAX ? arena_array(a, 1, sizeof *index) : arena_fail(a);
     if (!index)
-        return NULL;
+        return nullptr;
     *index = (column_index){.column = c, .first_repeat = NOT_FOUND};
     if (is_rising(c, &index->first_repeat))
         return index;
@@ -91,7 +91,7 @@ column_index *column_index_new(arena *a, const column *c)
     index->slot_count = 2 * c->rows + 1;
     index->slots = arena_zeroed(a, index->slot_count, sizeof *index->slots);
     if (!index->slots)
-        return NULL;
+        return nullptr;
     while (index->row_mask < c->rows)
         index->row_mask = 2 * index->row_mask + 1;
     for (size_t first = 0; first < c->rows; first += PREFETCH_ROWS)

@@ -6,8 +6,8 @@
 
 typedef struct column_index column_index;
 
-/* Indexes an integer or text column, which it borrows. NULL when out of memory. Threads may share it. */
-MUST_CHECK column_index *column_index_new(arena *a, const column *c);
+/* Indexes an integer or text column, which it borrows. null when out of memory. Threads may share it. */
+[[nodiscard]] column_index *column_index_new(arena *a, const column *c);
 
 /* The first row whose cell is spelled exactly `id`, or NOT_FOUND. */
 size_t column_index_find(const column_index *index, span id);

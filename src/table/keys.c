@@ -11,7 +11,7 @@ struct key_set {
 key_set *keys_new(arena *a)
 {
     key_set keys = {dictionary_new(a, 0), INT64_MAX, INT64_MIN};
-    return keys.values ? arena_copy(a, &keys, 1, sizeof keys) : NULL;
+    return keys.values ? arena_copy(a, &keys, 1, sizeof keys) : nullptr;
 }
 
 void keys_add(key_set *keys, const column *c)

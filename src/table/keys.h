@@ -6,14 +6,14 @@
 
 typedef struct key_set key_set;
 
-/* NULL when out of memory. */
-MUST_CHECK key_set *keys_new(arena *a);
+/* null when out of memory. */
+[[nodiscard]] key_set *keys_new(arena *a);
 
 /* Adds the values that are not missing. A failure is left in the set's arena. */
 void keys_add(key_set *keys, const column *c);
 
 /* Lists the rows of `c`, a column of the same type, whose value is not among the keys. */
-MUST_CHECK err_code keys_find_others(const key_set *keys, const column *c, arena *a, uint32_t **rows,
-                                     size_t *count, err_info *err);
+[[nodiscard]] err_code keys_find_others(const key_set *keys, const column *c, arena *a, uint32_t **rows,
+                                        size_t *count, err_info *err);
 
 #endif

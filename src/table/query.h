@@ -23,8 +23,8 @@ typedef struct table_query table_query;
 
 /* Reads `limit`, `offset`, `columns`, `sort` and `where.*` from `options`, and leaves the others alone.
  * `default_limit` is SIZE_MAX for an export, which also lifts the cap on `limit`. */
-MUST_CHECK err_code table_query_parse(const name_value *options, size_t count, const table *schema,
-                                      size_t default_limit, arena *a, table_query **out, err_info *err);
+[[nodiscard]] err_code table_query_parse(const name_value *options, size_t count, const table *schema,
+                                         size_t default_limit, arena *a, table_query **out, err_info *err);
 
 typedef struct {
     const table *rows;
@@ -32,18 +32,18 @@ typedef struct {
     size_t next_offset; /* 0 on the last page. */
 } table_page;
 
-MUST_CHECK err_code table_query_page(const table_query *q, table_source source, arena *a, table_page *out,
-                                     err_info *err);
+[[nodiscard]] err_code table_query_page(const table_query *q, table_source source, arena *a, table_page *out,
+                                        err_info *err);
 
 /* The same rows a batch at a time, in bounded memory unless they must be sorted. */
 typedef struct table_cursor table_cursor;
-MUST_CHECK err_code table_cursor_new(const table_query *q, table_source source, arena *a, table_cursor **out,
-                                     err_info *err);
+[[nodiscard]] err_code table_cursor_new(const table_query *q, table_source source, arena *a,
+                                        table_cursor **out, err_info *err);
 
 /* The columns that the batches have. */
 const table *table_cursor_schema(const table_cursor *cursor);
 
-/* Gives some thousands of rows, valid until the next call, or NULL at the end. Never an empty batch. */
-MUST_CHECK err_code table_cursor_next(table_cursor *cursor, const table **batch, err_info *err);
+/* Gives some thousands of rows, valid until the next call, or null at the end. Never an empty batch. */
+[[nodiscard]] err_code table_cursor_next(table_cursor *cursor, const table **batch, err_info *err);
 
 #endif

@@ -44,17 +44,17 @@ typedef struct {
 #define TYPE_OPTION_PREFIX "type."
 
 /* Borrows `options`, and leaves alone those that it does not know. */
-MUST_CHECK err_code read_options_parse(const name_value *options, size_t count, arena *a, read_options *out,
-                                       err_info *err);
+[[nodiscard]] err_code read_options_parse(const name_value *options, size_t count, arena *a,
+                                          read_options *out, err_info *err);
 
 typedef struct {
     const spool *body;
-    const char *content_type; /* Or NULL. It matters only to a multipart body. */
+    const char *content_type; /* Or null. It matters only to a multipart body. */
     read_options options;
     read_limits limits;
     team *team;
 
-    /* For table_ingest, or NULL: the schema of the dataset that the rows are appended to. Names are matched
+    /* For table_ingest, or null: the schema of the dataset that the rows are appended to. Names are matched
      * to its own without regard to case or outer spaces, and cells are read in its formats. The summary's
      * schema is then this one, widened to fit the new rows too, followed by any new columns. */
     const table *base;
@@ -84,23 +84,23 @@ typedef struct {
 } table_summary;
 
 /* Reads a body of any size in bounded memory, with types that fit every row. No rows is ERR_INVALID. */
-MUST_CHECK err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, table_summary *out,
-                                 err_info *err);
+[[nodiscard]] err_code table_ingest(const read_request *request, chunk_sink sink, arena *a,
+                                    table_summary *out, err_info *err);
 
 /* A hash of the body's text, which is the same however often, and in whatever way, it is packed. */
-MUST_CHECK err_code table_digest(const read_request *request, uint64_t *out, err_info *err);
+[[nodiscard]] err_code table_digest(const read_request *request, uint64_t *out, err_info *err);
 
 /* A schema prepared for reading many small bodies fast. Threads may share it. */
 typedef struct table_binding table_binding;
 
-/* Borrows `schema`, whose columns are integer, number, boolean, text or datetime. NULL when out of memory. */
-MUST_CHECK table_binding *table_binding_new(arena *a, const table *schema);
+/* Borrows `schema`, whose columns are integer, number, boolean, text or datetime. null when out of memory. */
+[[nodiscard]] table_binding *table_binding_new(arena *a, const table *schema);
 
 /* Reads one JSON object, or rows in any form, into the schema's columns, matched by name without regard
  * to case or outer spaces; others are ignored. A value of the wrong type is ERR_INVALID, and so is an absent
  * column unless it is `optional`. An optional column that no row has is left out of the result.
  * A text column takes any scalar as it is spelled. The result borrows the schema's names. */
-MUST_CHECK err_code table_read(const read_request *request, const table_binding *binding, arena *a,
-                               table **out, err_info *err);
+[[nodiscard]] err_code table_read(const read_request *request, const table_binding *binding, arena *a,
+                                  table **out, err_info *err);
 
 #endif

@@ -50,12 +50,12 @@ column *column_new(arena *a, const char *name, column_type type, size_t rows)
     char *copy = name ? arena_string(a, span_of(name)) : arena_fail(a);
     void *values = arena_array(a, capacity, column_value_size(type));
     if (!c || !copy || !values)
-        return NULL;
+        return nullptr;
     *c = (column){
         .name = copy, .type = type, .rows = pushed ? 0 : rows, .values = values, .capacity = capacity};
     if (pushed) {
         c->offsets[0] = 0;
-        c->bytes = copy; /* Any address will do until there is text, but it must not be NULL. */
+        c->bytes = copy; /* Any address will do until there is text, but it must not be null. */
     }
     return c;
 }
@@ -64,11 +64,11 @@ column *column_new(arena *a, const char *name, column_type type, size_t rows)
 static column *append_column(arena *a, column ***list, size_t *count, column *c)
 {
     if (!c)
-        return NULL;
+        return nullptr;
     if (*count == 0 || (*count >= 8 && (*count & (*count - 1)) == 0)) {
         column **grown = arena_resize(a, *list, *count, size_max(2 * *count, 8), sizeof(column *));
         if (!grown)
-            return NULL;
+            return nullptr;
         *list = grown;
     }
     (*list)[(*count)++] = c;
@@ -77,22 +77,22 @@ static column *append_column(arena *a, column ***list, size_t *count, column *c)
 
 column *table_attach(table *t, column *c)
 {
-    return t ? append_column(t->arena, &t->columns, &t->column_count, c) : NULL;
+    return t ? append_column(t->arena, &t->columns, &t->column_count, c) : nullptr;
 }
 
 column *table_add(table *t, const char *name, column_type type)
 {
-    return t ? table_attach(t, column_new(t->arena, name, type, t->rows)) : NULL;
+    return t ? table_attach(t, column_new(t->arena, name, type, t->rows)) : nullptr;
 }
 
 column *table_share(table *t, const char *name, const column *source)
 {
     if (!t || !source || !name)
-        return NULL;
+        return nullptr;
     column *c = arena_copy(t->arena, source, 1, sizeof *source);
     char *copy = arena_string(t->arena, span_of(name));
     if (!c || !copy)
-        return NULL;
+        return nullptr;
     c->name = copy;
     return table_attach(t, c);
 }
@@ -100,7 +100,7 @@ column *table_share(table *t, const char *name, const column *source)
 column *column_add_child(arena *a, column *parent, const char *name, column_type type)
 {
     if (!parent)
-        return NULL;
+        return nullptr;
     column *child = column_new(a, name, type, parent->type == COLUMN_STRUCT ? parent->rows : 0);
     return append_column(a, &parent->children, &parent->child_count, child);
 }
@@ -225,7 +225,7 @@ table *table_of(arena *a, const column_spec *columns, size_t count)
     table *t = table_new(a, 0);
     for (size_t i = 0; i < count; i++)
         if (!table_add(t, columns[i].name, columns[i].type))
-            return NULL;
+            return nullptr;
     return t;
 }
 
@@ -272,32 +272,32 @@ static void gather(column *out, const column *c, const uint32_t *rows)
 
 column *column_take(arena *a, const column *c, const uint32_t *rows, size_t count)
 {
-    column *out = c ? column_new(a, c->name, c->type, count) : NULL;
+    column *out = c ? column_new(a, c->name, c->type, count) : nullptr;
     if (!out)
-        return NULL;
+        return nullptr;
     out->is_id = c->is_id;
     out->optional = c->optional;
     out->format = c->format;
-    out->caveat = c->caveat ? arena_string(a, span_of(c->caveat)) : NULL;
+    out->caveat = c->caveat ? arena_string(a, span_of(c->caveat)) : nullptr;
     for (size_t i = 0; i < c->child_count; i++) {
         column *child = column_take(a, c->children[i], rows, c->type == COLUMN_STRUCT ? count : 0);
         if (!append_column(a, &out->children, &out->child_count, child))
-            return NULL;
+            return nullptr;
     }
     if (has_offsets(c->type))
         for (size_t i = 0; i < count; i++)
             column_push_cell(a, out, c, rows[i]);
     else if (c->type != COLUMN_STRUCT)
         gather(out, c, rows);
-    return arena_failed(a) ? NULL : out;
+    return arena_failed(a) ? nullptr : out;
 }
 
 table *table_take(arena *a, const table *t, const uint32_t *rows, size_t count)
 {
-    table *out = t ? table_new(a, count) : NULL;
+    table *out = t ? table_new(a, count) : nullptr;
     for (size_t i = 0; out && i < t->column_count; i++)
         if (!table_attach(out, column_take(a, t->columns[i], rows, count)))
-            return NULL;
+            return nullptr;
     return out;
 }
 
@@ -308,7 +308,7 @@ static column *column_slice(arena *a, const column *c, size_t first, size_t coun
 {
     column *part = arena_copy(a, c, 1, sizeof *c);
     if (!part)
-        return NULL;
+        return nullptr;
     part->rows = count;
     if (c->codes)
         part->codes += first;
@@ -326,7 +326,7 @@ table *table_slice(arena *a, const table *t, size_t first, size_t count)
     table *part = table_new(a, count);
     for (size_t i = 0; part && i < t->column_count; i++)
         table_attach(part, column_slice(a, t->columns[i], first, count));
-    return arena_failed(a) ? NULL : part;
+    return arena_failed(a) ? nullptr : part;
 }
 
 column *table_find(const table *t, const char *name)
@@ -334,14 +334,14 @@ column *table_find(const table *t, const char *name)
     for (size_t i = 0; i < t->column_count; i++)
         if (strcmp(t->columns[i]->name, name) == 0)
             return t->columns[i];
-    return NULL;
+    return nullptr;
 }
 
-/* NULL unless exactly one column's name folds as `name` does. */
+/* null unless exactly one column's name folds as `name` does. */
 static const column *find_folded(const table *t, const char *name, arena *scratch)
 {
-    buffer wanted = {0}, candidate = {0};
-    const column *found = NULL;
+    buffer wanted = {}, candidate = {};
+    const column *found = nullptr;
     size_t matches = 0;
     text_fold(span_of(name), &wanted);
     for (size_t i = 0; i < t->column_count; i++) {
@@ -356,7 +356,7 @@ static const column *find_folded(const table *t, const char *name, arena *scratc
         found = arena_fail(scratch);
     buffer_destroy(&wanted);
     buffer_destroy(&candidate);
-    return matches == 1 ? found : NULL;
+    return matches == 1 ? found : nullptr;
 }
 
 err_code table_resolve(const table *t, const char *name, const char *field, arena *scratch,

@@ -21,7 +21,7 @@ typedef enum {
     COLUMN_STRUCT,   /* One child a field, each with the column's rows. */
 } column_type;
 
-#define MISSING_INTEGER INT64_MIN
+constexpr int64_t MISSING_INTEGER = INT64_MIN;
 enum { MISSING_BOOLEAN = -1 };
 
 /* Whether the day or the month comes first in a date such as 05/04/2024. Stored in chunks: append only. */
@@ -38,7 +38,7 @@ typedef struct {
 
 /* A format as stored bits, 0 if nothing is known. Unpacking gives false for bits that no format has. */
 unsigned column_format_pack(column_format format);
-MUST_CHECK bool column_format_unpack(uint64_t bits, column_format *out);
+[[nodiscard]] bool column_format_unpack(uint64_t bits, column_format *out);
 
 typedef struct column column;
 struct column {
@@ -69,7 +69,7 @@ struct column {
     column_format format;
 
     /* Of text that was meant as numbers or dates, and so holds no categories: what kept it text, to follow
-     * the word "since". Otherwise NULL. */
+     * the word "since". Otherwise null. */
     const char *caveat;
 
     size_t capacity, byte_capacity; /* Of a column that is built by pushing. */
@@ -82,14 +82,14 @@ typedef struct {
     size_t column_count;
 } table;
 
-/* Building. On failure these give NULL or do nothing, and the arena remembers; they accept such a NULL in
+/* Building. On failure these give null or do nothing, and the arena remembers; they accept such a null in
  * turn. So build a whole table, then ask arena_status before writing through any of its pointers. */
 
-MUST_CHECK table *table_new(arena *a, size_t rows);
+[[nodiscard]] table *table_new(arena *a, size_t rows);
 
 /* A column with `rows` unset values for the caller to fill in. Text, JSON and lists start with no rows
  * whatever `rows` says, and are filled by pushing. The name is copied. */
-MUST_CHECK column *column_new(arena *a, const char *name, column_type type, size_t rows);
+[[nodiscard]] column *column_new(arena *a, const char *name, column_type type, size_t rows);
 
 /* Adds `c` itself, and gives it back. */
 column *table_attach(table *t, column *c);
@@ -118,9 +118,9 @@ typedef struct {
     const char *name;
     column_type type;
 } column_spec;
-MUST_CHECK table *table_of(arena *a, const column_spec *columns, size_t count);
+[[nodiscard]] table *table_of(arena *a, const column_spec *columns, size_t count);
 
-/* The member that suits the column's type. NULL text is missing. */
+/* The member that suits the column's type. null text is missing. */
 typedef union {
     int64_t integer;
     double number;
@@ -134,25 +134,25 @@ void table_push_row(table *t, const table_value *values);
 void column_set_codes(column *c, uint32_t *codes, size_t rows);
 
 /* A copy of the given rows, in that order. With no rows it is the schema. */
-MUST_CHECK column *column_take(arena *a, const column *c, const uint32_t *rows, size_t count);
-MUST_CHECK table *table_take(arena *a, const table *t, const uint32_t *rows, size_t count);
+[[nodiscard]] column *column_take(arena *a, const column *c, const uint32_t *rows, size_t count);
+[[nodiscard]] table *table_take(arena *a, const table *t, const uint32_t *rows, size_t count);
 
 /* A run of the rows, which shares their values. */
-MUST_CHECK table *table_slice(arena *a, const table *t, size_t first, size_t count);
+[[nodiscard]] table *table_slice(arena *a, const table *t, size_t first, size_t count);
 
 /* Reading. */
 
-/* The column of exactly that name, or NULL. */
+/* The column of exactly that name, or null. */
 column *table_find(const table *t, const char *name);
 
 /* The column that a user means by `name`: the exact one, else the only one that differs just in case or
  * outer spaces. Otherwise an ERR_INVALID about the request's `field`, with the nearest name. */
-MUST_CHECK err_code table_resolve(const table *t, const char *name, const char *field, arena *scratch,
-                                  const column **out, err_info *err);
+[[nodiscard]] err_code table_resolve(const table *t, const char *name, const char *field, arena *scratch,
+                                     const column **out, err_info *err);
 
 /* An ERR_INVALID about the request's `field`, with the column's caveat, unless it holds what is demanded. */
-MUST_CHECK err_code column_demand_numbers(const column *c, const char *field, err_info *err);
-MUST_CHECK err_code column_demand_dates(const column *c, const char *field, err_info *err);
+[[nodiscard]] err_code column_demand_numbers(const column *c, const char *field, err_info *err);
+[[nodiscard]] err_code column_demand_dates(const column *c, const char *field, err_info *err);
 
 /* The name that users see: a float is a "number". */
 const char *column_type_name(column_type type);

@@ -22,11 +22,11 @@ void table_write_rows(const table *t, size_t first, size_t count, write_options 
 /* Prints many rows of CSV or NDJSON on a team's threads, and keeps its buffers from call to call. */
 typedef struct line_writer line_writer;
 
-/* Borrows `t`. NULL when out of memory. */
-MUST_CHECK line_writer *line_writer_new(arena *a, team *t, write_options options);
+/* Borrows `t`. null when out of memory. */
+[[nodiscard]] line_writer *line_writer_new(arena *a, team *t, write_options options);
 
 /* Appends the same bytes as table_write_rows does for all of `rows`. */
-MUST_CHECK err_code line_writer_append(line_writer *w, const table *rows, buffer *out, err_info *err);
+[[nodiscard]] err_code line_writer_append(line_writer *w, const table *rows, buffer *out, err_info *err);
 
 /* Appends one row's JSON members, without braces, so that a caller can add members of its own. */
 void table_write_members(const table *t, size_t row, buffer *out);

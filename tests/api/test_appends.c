@@ -2,7 +2,7 @@
 
 #define APPEND "POST /v1/datasets/d/rows"
 
-static service *with_orders(void)
+static service *with_orders()
 {
     service *s = serve();
     upload(s, "d", "order,day,total\n1,25/03/2024,10\n1,25/03/2024,5\n2,26/03/2024,8\n");

@@ -18,7 +18,7 @@ static service *restored_from(service *s)
 
 static bool file_holds(const char *path, const char *words)
 {
-    return strtol(text_of_command(textf("grep -ac -e '%s' '%s' || true", words, path)), NULL, 10) > 0;
+    return strtol(text_of_command(textf("grep -ac -e '%s' '%s' || true", words, path)), nullptr, 10) > 0;
 }
 
 START_TEST(a_backup_during_writes_gives_the_same_answers)
@@ -46,11 +46,11 @@ START_TEST(a_backup_during_writes_gives_the_same_answers)
         ck_assert_str_eq(database_text(copy->db, "PRAGMA foreign_key_check"), "");
         service_start(copy);
         for (const char *const *request = requests; *request; request++)
-            ck_assert(strcmp(call(copy, *request, NULL).text, call(s, *request, NULL).text) == 0);
+            ck_assert(strcmp(call(copy, *request, nullptr).text, call(s, *request, nullptr).text) == 0);
         ck_assert(json_equal(expect(200, predict_point(copy, "m")), predict_point(s, "m").json));
         double appends = number_at(get(copy, "/v1/datasets/growing"), "version");
         assert_has(get(copy, "/v1/datasets/growing/rows?sort=x"), textf("{'total': %.0f}", 30 * appends));
-        expect(200, call(copy, "POST /v1/models/busy/retrain?wait=50", NULL));
+        expect(200, call(copy, "POST /v1/models/busy/retrain?wait=50", nullptr));
     }
 }
 END_TEST
@@ -65,8 +65,8 @@ START_TEST(a_backup_holds_nothing_that_was_deleted)
     ck_assert(file_holds(restored_from(s)->db, "leaving-"));
 
     upload(s, "replaced", "x\n1\n");
-    expect(204, call(s, "DELETE /v1/datasets/deleted", NULL));
-    expect(204, call(s, "DELETE /v1/models/m", NULL));
+    expect(204, call(s, "DELETE /v1/datasets/deleted", nullptr));
+    expect(204, call(s, "DELETE /v1/models/m", nullptr));
     const char *copy = restored_from(s)->db;
     ck_assert(file_holds(copy, "staying-bo") && !file_holds(copy, "leaving-"));
 }

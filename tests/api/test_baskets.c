@@ -38,7 +38,7 @@ START_TEST(the_servers_limit_raises_the_support)
     service *s = serve_with(LIST("--max-rules", "2"));
     train_rules(s);
     assert_has(get(s, "/v1/models/m/rules"), "{'total':2}");
-    assert_contains(call(s, "GET /v1/models/m", NULL).text, "min_support was raised from 0.25 to 0.5");
+    assert_contains(call(s, "GET /v1/models/m", nullptr).text, "min_support was raised from 0.25 to 0.5");
 }
 
 void add_tests(TCase *tests)

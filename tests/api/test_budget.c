@@ -6,11 +6,11 @@
 
 static void restart_with_limit(service *s, size_t bytes)
 {
-    const char *flags[] = {"--memory-limit", textf("%zu", bytes), "--threads", "2", NULL};
+    const char *flags[] = {"--memory-limit", textf("%zu", bytes), "--threads", "2", nullptr};
     service_stop(s);
     s->flags = arena_copy(test_arena, flags, COUNT_OF(flags), sizeof *flags);
     service_start(s);
-    assert_eventually(call(s, "GET /readyz", NULL).status == 200);
+    assert_eventually(call(s, "GET /readyz", nullptr).status == 200);
 }
 
 /* Names them m0, m1 and so on, and gives what each takes when it is open. */
@@ -24,7 +24,7 @@ static size_t train_models(service *s, size_t count, size_t rows)
 
 static const char *digits(size_t rows, size_t columns)
 {
-    buffer csv = {0};
+    buffer csv = {};
     for (size_t column = 1; column <= columns; column++)
         buffer_printf(&csv, "c%zu%c", column, column < columns ? ',' : '\n');
     for (size_t cell = 1; cell <= rows * columns; cell++)

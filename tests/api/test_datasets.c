@@ -46,10 +46,10 @@ START_TEST(datasets_are_replaced_listed_and_deleted)
     assert_has(expect(200, call(s, "PUT /v1/datasets/b", "y,z\n1,2\n3,4\n")), "{'version': 2, 'rows': 2}");
     assert_has(get(s, "/v1/datasets"), "{'rows': [{'name': 'a'}, {'name': 'b', 'rows': 2, 'columns': 2}]}");
 
-    expect(204, call(s, "DELETE /v1/datasets/b", NULL));
-    assert_problem(call(s, "GET /v1/datasets/b", NULL), 404, "'b'");
-    assert_problem(call(s, "GET /v1/datasets/b/rows", NULL), 404, "'b'");
-    assert_problem(call(s, "DELETE /v1/datasets/b", NULL), 404, "'b'");
+    expect(204, call(s, "DELETE /v1/datasets/b", nullptr));
+    assert_problem(call(s, "GET /v1/datasets/b", nullptr), 404, "'b'");
+    assert_problem(call(s, "GET /v1/datasets/b/rows", nullptr), 404, "'b'");
+    assert_problem(call(s, "DELETE /v1/datasets/b", nullptr), 404, "'b'");
     assert_has(get(s, "/v1/datasets"), "{'total': 1}");
 }
 END_TEST

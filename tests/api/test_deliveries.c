@@ -8,9 +8,9 @@
 #include "support/loopback.h"
 #include "support/service.h"
 
-static const char *const allow_loopback[] = {"--webhook-allow", "127.0.0.1/32", NULL};
+static const char *const allow_loopback[] = {"--webhook-allow", "127.0.0.1/32", nullptr};
 
-static service *serve_with_data(void)
+static service *serve_with_data()
 {
     service *s = serve_with(allow_loopback);
     upload(s, "points", three_groups(30));
@@ -54,12 +54,12 @@ static void assert_signed(letter l, const json_t *hook)
     const char *content = textf("%s.%s.%s", letter_header(l, "webhook-id"), timestamp, l.body);
     unsigned char key[crypto_auth_hmacsha256_KEYBYTES], digest[crypto_auth_hmacsha256_BYTES];
     char expected[64];
-    ck_assert(sodium_base642bin(key, sizeof key, secret, strlen(secret), NULL, NULL, NULL,
+    ck_assert(sodium_base642bin(key, sizeof key, secret, strlen(secret), nullptr, nullptr, nullptr,
                                 sodium_base64_VARIANT_ORIGINAL) == 0);
     crypto_auth_hmacsha256(digest, (const unsigned char *)content, strlen(content), key);
     sodium_bin2base64(expected, sizeof expected, digest, sizeof digest, sodium_base64_VARIANT_ORIGINAL);
     ck_assert_str_eq(letter_header(l, "webhook-signature"), textf("v1,%s", expected));
-    ck_assert_int_lt(llabs(strtoll(timestamp, NULL, 10) - time(NULL)), 60);
+    ck_assert_int_lt(llabs(strtoll(timestamp, nullptr, 10) - time(nullptr)), 60);
 }
 
 START_TEST(an_event_arrives_signed_and_again_after_an_error)
@@ -154,7 +154,7 @@ START_TEST(an_address_is_checked_again_at_connect_time)
     inbox box = inbox_new();
     json_t *hook = subscribe(s, box);
     service_stop(s);
-    s->flags = NULL;
+    s->flags = nullptr;
     service_start(s);
     cause_events(s, 1);
     assert_has(await_delivery(s, hook, "error", "--webhook-allow 127.0.0.1/32"), "{'status': 'pending'}");

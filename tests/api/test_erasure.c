@@ -3,9 +3,9 @@
 
 #include "support/service.h"
 
-static const char *order_lines(void)
+static const char *order_lines()
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, "order_id,who,email,day,item,amount\n");
     for (int line = 0; line < 900; line++)
         buffer_printf(&text, "%d,person-%d-z,mail%d@shop.example,2024-%02d-%02d,item%d,%d\n", line, line % 90,
@@ -58,16 +58,17 @@ START_TEST(no_version_event_or_backup_holds_an_erased_person)
     assert_problem(run_job(s, "'model':'bad','algorithm':'kmeans','id':'who'"), 422, "person-0-z");
     expect(200, call(s, "POST /v1/models/fraud/predict?notify=true&alert_rate=1",
                      "order_id,amount,who\n90,999,person-0-z\n1,999,person-1-z\n"));
-    const char *similar = call(s, "GET /v1/models/shop/customers/person-5-z/recommendations", NULL).text;
+    const char *similar = call(s, "GET /v1/models/shop/customers/person-5-z/recommendations", nullptr).text;
     ck_assert(backup_holds(s, "person-0-z"));
 
     assert_has(expect(200, erase(s, "who", "person-0-z")),
                "{'version':2,'rows':10,'model_versions':3,'deliveries':2,'warnings':[]}");
     ck_assert(!backup_holds(s, "person-0-z") && !backup_holds(s, "mail0@") && backup_holds(s, "person-1-z"));
-    assert_problem(call(s, "GET /v1/models/shop@1/customers/person-0-z", NULL), 404, "no row");
+    assert_problem(call(s, "GET /v1/models/shop@1/customers/person-0-z", nullptr), 404, "no row");
     assert_has(get(s, "/v1/models/fraud/rows"), "{'total':890}");
     assert_has(get(s, "/v1/datasets/d"), "{'rows':890}");
-    ck_assert_str_eq(call(s, "GET /v1/models/shop/customers/person-5-z/recommendations", NULL).text, similar);
+    ck_assert_str_eq(call(s, "GET /v1/models/shop/customers/person-5-z/recommendations", nullptr).text,
+                     similar);
     assert_has(expect(200, erase(s, "who", "person-0-z")), "{'version':2,'rows':0,'model_versions':0}");
 }
 
@@ -77,8 +78,8 @@ START_TEST(another_column_or_a_deleted_dataset_still_leads_to_the_models)
     upload(s, "d", order_lines());
     expect(200, run_job(s, segments_job));
     expect(200, erase(s, "Email", "mail3@shop.example"));
-    expect(404, call(s, "GET /v1/models/shop/customers/person-3-z", NULL));
-    expect(204, call(s, "DELETE /v1/datasets/d", NULL));
+    expect(404, call(s, "GET /v1/models/shop/customers/person-3-z", nullptr));
+    expect(204, call(s, "DELETE /v1/datasets/d", nullptr));
     assert_has(expect(200, erase(s, "who", "person-4-z")), "{'version':null,'model_versions':1}");
     assert_has(get(s, "/v1/models/shop/customers"), "{'total':88}");
 }

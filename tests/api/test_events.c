@@ -49,7 +49,7 @@ static json_t *fit(service *s, const char *fields)
 /* Even ids spend little and odd ones much, but the first `moved` the other way round. */
 static void fit_customers(service *s, int moved, int count, const char *fields)
 {
-    buffer csv = {0};
+    buffer csv = {};
     buffer_append_string(&csv, "id,spend\n");
     for (int id = 0; id < count; id++)
         buffer_printf(&csv, "%d,%d.5\n", id, (id % 2 != (id < moved) ? 900 : 100) + id % 7);
@@ -68,8 +68,8 @@ START_TEST(a_webhook_shows_its_secret_once)
     ck_assert_ptr_null(strstr(json_text(test_arena, get(s, "/v1/webhooks")), secret));
     ck_assert_ptr_null(strstr(service_log(s), secret));
 
-    expect(204, call(s, textf("DELETE %s", path), NULL));
-    assert_problem(call(s, textf("GET %s/deliveries", path), NULL), 404, "no webhook");
+    expect(204, call(s, textf("DELETE %s", path), nullptr));
+    assert_problem(call(s, textf("GET %s/deliveries", path), nullptr), 404, "no webhook");
     assert_has(get(s, "/v1/webhooks"), "{'total': 0}");
 }
 END_TEST
@@ -83,7 +83,7 @@ START_TEST(mistakes_are_named)
     assert_problem(ask_for(s, "'events': ['job.failed'], 'model': ['m']"), 422, "models");
     assert_problem(ask_for(s, "'events': ['job.failed'], 'models': [1]"), 422, "'models'");
     assert_problem(ask_for(s, "'events': ['job.failed'], 'models': ['m@2']"), 422, "m@2");
-    assert_problem(call(s, "POST /v1/webhooks", NULL), 422, "'url'");
+    assert_problem(call(s, "POST /v1/webhooks", nullptr), 422, "'url'");
     assert_problem(ask_for(serve(), "'events': ['job.failed']"), 422, "--webhook-allow");
     assert_has(get(s, "/v1/webhooks"), "{'total': 0}");
 }
@@ -129,7 +129,7 @@ START_TEST(each_promotion_is_compared_with_what_was_live)
     const char *webhook = subscribe(s, "'events': ['customer.segment_changed']");
     fit_customers(s, 0, CUSTOMERS, "");
     fit_customers(s, 4, CUSTOMERS, ", 'promote': false");
-    expect(200, call(s, "POST /v1/models/m@1/promote", NULL));
+    expect(200, call(s, "POST /v1/models/m@1/promote", nullptr));
     assert_has(deliveries(s, webhook), "{'total': 0}");
 
     fit_customers(s, 1200, CUSTOMERS + 50, "");
@@ -138,9 +138,9 @@ START_TEST(each_promotion_is_compared_with_what_was_live)
     ck_assert_uint_eq(rows_in(body_of(s, webhook, 0)), 200);
     assert_move(s, body_of(s, webhook, 1), 1, 3);
 
-    expect(200, call(s, "POST /v1/models/m@2/promote", NULL));
+    expect(200, call(s, "POST /v1/models/m@2/promote", nullptr));
     ck_assert_uint_eq(rows_in(body_of(s, webhook, 0)), 196);
-    expect(200, call(s, "POST /v1/models/m@1/promote", NULL));
+    expect(200, call(s, "POST /v1/models/m@1/promote", nullptr));
     ck_assert_uint_eq(rows_in(body_of(s, webhook, 0)), 4);
     assert_move(s, body_of(s, webhook, 0), 2, 1);
 
@@ -182,7 +182,7 @@ static service *serve_detector(const char *max_backlog)
 
 static const char *strange_rows(int count)
 {
-    buffer csv = {0};
+    buffer csv = {};
     buffer_append_string(&csv, "id,x,y\n");
     for (int id = 0; id < count; id++)
         buffer_printf(&csv, "%d,9000,-9000\n", id);

@@ -11,15 +11,15 @@ static service *serve_groups(const char *const *flags)
 
 START_TEST(a_job_is_accepted_and_can_be_waited_for)
 {
-    service *s = serve_groups(NULL);
+    service *s = serve_groups(nullptr);
     json_t *job = await_job(s, submit(s, "m", "d", ""));
     assert_has(job, "{'status': 'succeeded', 'progress': 1, 'model': 'm', 'version': 1, 'dataset_version': 1,"
                     " 'error': null}");
     ck_assert(*text_at(job, "started_at") && *text_at(job, "finished_at"));
     assert_has(train(s, "m", "d", ""), "{'status': 'succeeded', 'version': 2}");
     assert_has(get(s, "/v1/jobs"), "{'rows': [{'version': 2}, {'version': 1}]}");
-    assert_problem(call(s, textf("POST /v1/jobs/%s/cancel", text_at(job, "id")), NULL), 409, "succeeded");
-    assert_problem(call(s, "GET /v1/jobs/none", NULL), 404, "none");
+    assert_problem(call(s, textf("POST /v1/jobs/%s/cancel", text_at(job, "id")), nullptr), 409, "succeeded");
+    assert_problem(call(s, "GET /v1/jobs/none", nullptr), 404, "none");
 }
 END_TEST
 
@@ -38,26 +38,26 @@ START_TEST(progress_rises_and_a_canceled_job_frees_its_place)
     cancel(s, job);
     cancel(s, job);
     train(s, "m", "d", "");
-    assert_problem(call(s, "GET /v1/models/slow", NULL), 404, "slow");
+    assert_problem(call(s, "GET /v1/models/slow", nullptr), 404, "slow");
 }
 END_TEST
 
 START_TEST(a_wait_that_runs_out_is_not_an_error)
 {
-    service *s = serve_groups(NULL);
+    service *s = serve_groups(nullptr);
     const char *job = start_long_job(s, "m");
     assert_has(get(s, textf("%s?wait=0.05", job)), "{'status': 'running'}");
     assert_has(expect(202, call(s, "POST /v1/jobs?wait=0.05", kmeans_spec("m", "d", ""))),
                "{'status': 'queued'}");
-    assert_problem(call(s, textf("GET %s?wait=601", job), NULL), 422, "--max-wait");
-    assert_problem(call(s, textf("GET %s?wait=soon", job), NULL), 422, "wait");
+    assert_problem(call(s, textf("GET %s?wait=601", job), nullptr), 422, "--max-wait");
+    assert_problem(call(s, textf("GET %s?wait=soon", job), nullptr), 422, "wait");
     cancel(s, job);
 }
 END_TEST
 
 START_TEST(jobs_for_one_model_run_in_turn)
 {
-    service *s = serve_groups(NULL);
+    service *s = serve_groups(nullptr);
     const char *first = start_long_job(s, "m");
     const char *second = submit(s, "m", "d", "");
     const char *dropped = submit(s, "m", "d", "");
@@ -74,11 +74,11 @@ END_TEST
 
 START_TEST(a_job_trains_on_the_version_it_was_submitted_with)
 {
-    service *s = serve_groups(NULL);
+    service *s = serve_groups(nullptr);
     const char *blocker = start_long_job(s, "m");
     const char *job = submit(s, "m", "d", "");
     upload(s, "d", "other\n1\n");
-    expect(204, call(s, "DELETE /v1/datasets/d", NULL));
+    expect(204, call(s, "DELETE /v1/datasets/d", nullptr));
     cancel(s, blocker);
     assert_has(await_job(s, job), "{'status': 'succeeded', 'dataset_version': 1}");
     assert_has(get(s, "/v1/models/m/rows"), "{'total': 90}");
@@ -87,11 +87,11 @@ END_TEST
 
 START_TEST(an_idempotency_key_makes_one_job)
 {
-    service *s = serve_groups(NULL);
+    service *s = serve_groups(nullptr);
     const char *const *key = LIST("Idempotency-Key: nightly-1");
     const char *spec = kmeans_spec("m", "d", "");
     json_t *first = expect(200, call_with(s, "POST /v1/jobs?wait=50", spec, key));
-    expect(204, call(s, "DELETE /v1/datasets/d", NULL));
+    expect(204, call(s, "DELETE /v1/datasets/d", nullptr));
     service_stop(s);
     service_start(s);
     ck_assert(json_equal(expect(200, call_with(s, "POST /v1/jobs?wait=50", spec, key)), first));
@@ -114,7 +114,7 @@ START_TEST(a_wrong_spec_is_refused_at_once)
         {"'scale': 'robst'", "'robust'"},
         {"'promote': 'yes'", "promote"},
     };
-    service *s = serve_groups(NULL);
+    service *s = serve_groups(nullptr);
     const char *post = "POST /v1/jobs";
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_problem(call(s, post, kmeans_spec("m", "d", cases[i].name)), 422, cases[i].value);

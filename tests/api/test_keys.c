@@ -30,7 +30,7 @@ static const char *const *const open_calls =
 
 static service *serve_with_key(const char *key)
 {
-    static const char *const flags[] = {"--cors-origin", "http://other.example:3000," APP, NULL};
+    static const char *const flags[] = {"--cors-origin", "http://other.example:3000," APP, nullptr};
     service *s = service_new();
     s->key = key;
     s->flags = flags;
@@ -67,7 +67,7 @@ static size_t least_scope(const char *call)
 
 static void assert_reach(service *s, const char *key, const char *call, const char *model, bool reaches)
 {
-    buffer request = {0};
+    buffer request = {};
     for (const char *c = call; *c; c++) {
         if (*c == '{') {
             buffer_append_string(&request, strncmp(c, "{model}", strlen("{model}")) == 0 ? model : "1");
@@ -76,7 +76,7 @@ static void assert_reach(service *s, const char *key, const char *call, const ch
             buffer_append_char(&request, *c);
         }
     }
-    reply r = call_as(s, key, text_of_buffer(&request), NULL);
+    reply r = call_as(s, key, text_of_buffer(&request), nullptr);
     ck_assert_msg(r.status != 401 && r.status < 500 && (r.status != 403) == reaches, "%s gave %ld: %s",
                   r.request, r.status, r.text);
 }
@@ -86,7 +86,7 @@ START_TEST(each_scope_reaches_its_routes_and_no_others)
     service *s = serve_with_key(KEY);
     bool is_admin = strcmp(scopes[_i], "admin") == 0;
     const char *key = text_at(make_key(s, scopes[_i], "null"), "key");
-    const char *limited = is_admin ? NULL : text_at(make_key(s, scopes[_i], "['other', 'shop']"), "key");
+    const char *limited = is_admin ? nullptr : text_at(make_key(s, scopes[_i], "['other', 'shop']"), "key");
     for (const http_route *route = routes; route < routes + route_count; route++) {
         const char *call = textf("%s %s", route->method, route->pattern);
         bool is_open = is_listed(open_calls, call);
@@ -107,20 +107,20 @@ START_TEST(a_key_lasts_until_it_is_revoked)
     service *s = serve_with_key(KEY);
     json_t *revoked = make_key(s, "read", "null"), *kept = make_key(s, "read", "['shop']");
     const char *revocation = textf("DELETE /v1/keys/%s", text_at(revoked, "id"));
-    expect(200, call_as(s, text_at(revoked, "key"), "GET /v1/jobs", NULL));
-    expect(204, call_as(s, KEY, revocation, NULL));
-    expect(404, call_as(s, KEY, revocation, NULL));
+    expect(200, call_as(s, text_at(revoked, "key"), "GET /v1/jobs", nullptr));
+    expect(204, call_as(s, KEY, revocation, nullptr));
+    expect(404, call_as(s, KEY, revocation, nullptr));
     for (size_t start = 0; start < 2; start++) {
-        assert_problem(call_as(s, text_at(revoked, "key"), "GET /v1/jobs", NULL), 401, "revoked");
-        assert_problem(call_as(s, text_at(kept, "key"), "GET /v1/jobs", NULL), 403, "only the models");
-        expect(404, call_as(s, text_at(kept, "key"), "GET /v1/models/shop", NULL));
-        assert_has(expect(200, call_as(s, KEY, "GET /v1/keys", NULL)),
+        assert_problem(call_as(s, text_at(revoked, "key"), "GET /v1/jobs", nullptr), 401, "revoked");
+        assert_problem(call_as(s, text_at(kept, "key"), "GET /v1/jobs", nullptr), 403, "only the models");
+        expect(404, call_as(s, text_at(kept, "key"), "GET /v1/models/shop", nullptr));
+        assert_has(expect(200, call_as(s, KEY, "GET /v1/keys", nullptr)),
                    "{'rows': [{'name': 'till', 'scope': 'read', 'models': ['shop']}]}");
         service_kill(s);
         service_start(s);
     }
     service_stop(s);
-    s->key = NULL;
+    s->key = nullptr;
     assert_contains(service_refusal(s), "has keys");
 }
 END_TEST
@@ -130,7 +130,7 @@ START_TEST(a_key_is_shown_once_and_written_nowhere)
     service *s = serve_with_key(KEY);
     json_t *made = make_key(s, "admin", "null");
     const char *key = text_at(made, "key");
-    ck_assert_ptr_null(strstr(call_as(s, key, "GET /v1/keys", NULL).text, key));
+    ck_assert_ptr_null(strstr(call_as(s, key, "GET /v1/keys", nullptr).text, key));
     text_of_command(textf("curl -sSf --noproxy '*' -H 'Authorization: Bearer %s' %s/v1/backup -o '%s/copy'",
                           key, s->address, s->directory));
     ck_assert_ptr_null(strstr(service_log(s), key));
@@ -171,10 +171,10 @@ static void assert_readable(reply r, long status, const char *origin)
 START_TEST(only_named_origins_read_replies)
 {
     bool has_key = _i == 1;
-    service *s = serve_with_key(has_key ? KEY : NULL);
+    service *s = serve_with_key(has_key ? KEY : nullptr);
     const char *asks = "Access-Control-Request-Method: DELETE", *bearer = "Authorization: Bearer " KEY;
     const char *named = "Origin: " APP;
-    reply preflight = call_with(s, "OPTIONS /v1/datasets/d", NULL, LIST(named, asks));
+    reply preflight = call_with(s, "OPTIONS /v1/datasets/d", nullptr, LIST(named, asks));
     assert_readable(preflight, 204, APP);
     assert_contains(header_of(preflight, "Access-Control-Allow-Methods"), "DELETE");
     assert_contains(header_of(preflight, "Access-Control-Allow-Headers"), "Authorization");
@@ -183,16 +183,17 @@ START_TEST(only_named_origins_read_replies)
     reply made = call_with(s, "PUT /v1/datasets/d", "x\n1\n", headers);
     assert_readable(made, 201, APP);
     assert_contains(header_of(made, "Access-Control-Expose-Headers"), "Location");
-    assert_readable(call_with(s, "GET /v1/datasets/d/rows?format=csv", NULL, headers), 200, APP);
-    assert_readable(call_with(s, "GET /nothing", NULL, headers), 404, APP);
+    assert_readable(call_with(s, "GET /v1/datasets/d/rows?format=csv", nullptr, headers), 200, APP);
+    assert_readable(call_with(s, "GET /nothing", nullptr, headers), 404, APP);
     assert_readable(call_with(s, "POST /v1/jobs", "{}", headers), 422, APP);
-    assert_readable(call_with(s, "GET /v1/jobs", NULL, LIST(named, asks)), has_key ? 401 : 200, APP);
+    assert_readable(call_with(s, "GET /v1/jobs", nullptr, LIST(named, asks)), has_key ? 401 : 200, APP);
 
     for (const char *const *other = LIST("https://shop.example.net", "http://shop.example", "null"); *other;
          other++) {
         const char *origin = textf("Origin: %s", *other);
-        assert_readable(call_with(s, "OPTIONS /v1/jobs", NULL, LIST(origin, asks)), 403, NULL);
-        assert_readable(call_with(s, "GET /v1/jobs", NULL, LIST(origin, bearer)), has_key ? 200 : 403, NULL);
+        assert_readable(call_with(s, "OPTIONS /v1/jobs", nullptr, LIST(origin, asks)), 403, nullptr);
+        assert_readable(call_with(s, "GET /v1/jobs", nullptr, LIST(origin, bearer)), has_key ? 200 : 403,
+                        nullptr);
     }
 }
 END_TEST

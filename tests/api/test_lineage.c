@@ -3,10 +3,10 @@
 
 enum { GROUPS = 4 };
 
-/* Group g lies at x = 100 g, and has the ids from 1000 g. `header` names the ids' column, or is NULL. */
+/* Group g lies at x = 100 g, and has the ids from 1000 g. `header` names the ids' column, or is null. */
 static void upload_groups(service *s, const char *header, const size_t sizes[GROUPS])
 {
-    buffer csv = {0};
+    buffer csv = {};
     buffer_append_string(&csv, header ? textf("%s,x\n", header) : "x\n");
     for (size_t g = 0; g < GROUPS; g++) {
         for (size_t i = 0; i < sizes[g]; i++) {
@@ -38,20 +38,20 @@ static reply rename_to(service *s, const char *row, const char *name)
 
 START_TEST(clusters_keep_their_numbers_and_new_ones_get_unused_ones)
 {
-    const char *header = _i ? "id" : NULL;
+    const char *header = _i ? "id" : nullptr;
     service *s = serve_three(header);
-    expect(404, call(s, "GET /v1/models/m/moves", NULL));
+    expect(404, call(s, "GET /v1/models/m/moves", nullptr));
     upload_groups(s, header, (size_t[]){10, 0, 30, 20});
     train(s, "m", "d", "'params': {'k': 3}, 'promote': false");
     assert_has(get(s, "/v1/models/m@2/clusters"), "{'rows': [{'cluster': 2, 'name': 'Cluster 2', 'size': 30},"
                                                   "{'cluster': 3, 'name': 'Cluster 3'}, {'cluster': 0}]}");
-    expect(204, call(s, "DELETE /v1/models/m@2", NULL));
+    expect(204, call(s, "DELETE /v1/models/m@2", nullptr));
     train(s, "m", "d", "'params': {'k': 3}");
     ck_assert_int_eq(cluster_at(s, 0), 0);
     ck_assert_int_eq(cluster_at(s, 200), 2);
     ck_assert_int_eq(cluster_at(s, 300), 4);
     assert_has(get(s, "/v1/models/m/rows?where.cluster=4"), "{'total': 20}");
-    expect(header ? 200 : 404, call(s, "GET /v1/models/m/moves", NULL));
+    expect(header ? 200 : 404, call(s, "GET /v1/models/m/moves", nullptr));
 }
 
 START_TEST(moves_follow_ids_from_integers_to_text)
@@ -86,12 +86,12 @@ START_TEST(a_name_holds_in_every_version_until_the_model_is_deleted)
     assert_has(get(s, "/v1/models/m@1/clusters/2"), "{'name': 'Habitués', 'size': 10}");
     train(s, "m", "d", "'params': {'k': 3}");
     assert_has(get(s, "/v1/models/m/clusters/2"), "{'version': 3, 'name': 'Habitués'}");
-    expect(200, call(s, "POST /v1/models/m@1/promote", NULL));
+    expect(200, call(s, "POST /v1/models/m@1/promote", nullptr));
     service_kill(s);
     service_start(s);
     assert_has(get(s, "/v1/models/m/clusters/2"), "{'version': 1, 'name': 'Habitués'}");
 
-    expect(204, call(s, "DELETE /v1/models/m", NULL));
+    expect(204, call(s, "DELETE /v1/models/m", nullptr));
     train(s, "m", "d", "'params': {'k': 3}");
     assert_has(get(s, "/v1/models/m/clusters/2"), "{'name': 'Cluster 2', 'size': 10}");
 }
@@ -137,7 +137,7 @@ START_TEST(customers_show_the_name_and_the_previous_segment)
     assert_has(get(s, "/v1/models/m/customers/2000/similar?limit=1"), "{'rows': [{'segment': 2}]}");
     assert_has(expect(200, call(s, "POST /v1/models/m/predict", "{\"x\": 201}")),
                "{'rows': [{'segment': 2, 'name': 'Regulars'}]}");
-    const char *csv = call(s, "GET /v1/models/m/customers?format=csv", NULL).text;
+    const char *csv = call(s, "GET /v1/models/m/customers?format=csv", nullptr).text;
     assert_contains(csv, "id,segment,name,previous_segment,x");
     assert_contains(csv, "2009,2,Regulars,2,");
     assert_contains(csv, "2010,2,Regulars,,");

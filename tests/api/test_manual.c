@@ -9,7 +9,7 @@
 /* Runs each line that starts with "curl", and the lines that continue it, against `s`. Gives their output. */
 static const char *run_curl_calls(service *s, const char *page)
 {
-    buffer output = {0};
+    buffer output = {};
     for (const char *line = strstr(text_of_file(page), "\ncurl "); line; line = strstr(line, "\ncurl ")) {
         const char *arguments = line + strlen("\ncurl ");
         line = strchr(arguments, '\n');
@@ -37,14 +37,14 @@ START_TEST(the_readme_works_with_the_installed_binary)
     service_start(s);
     assert_contains(run_curl_calls(s, KINDRED_ROOT "/README.md"), quoted("'id':'1042','segment':"));
     assert_has(get(s, "/v1/models/shop"), "{'params': {'k': 4}, 'warnings': []}");
-    assert_contains(call(s, "GET /openapi.yaml", NULL).text, "openapi: 3.1");
+    assert_contains(call(s, "GET /openapi.yaml", nullptr).text, "openapi: 3.1");
 }
 END_TEST
 
 START_TEST(each_page_works_after_the_readme)
 {
     glob_t pages;
-    ck_assert_int_eq(glob(KINDRED_ROOT "/docs/*.md", 0, NULL, &pages), 0);
+    ck_assert_int_eq(glob(KINDRED_ROOT "/docs/*.md", 0, nullptr, &pages), 0);
     for (size_t i = 0; i < pages.gl_pathc; i++) {
         service *s = serve();
         run_curl_calls(s, KINDRED_ROOT "/README.md");

@@ -59,18 +59,18 @@ START_TEST(a_cluster_leads_to_its_points_in_its_own_version_alone)
                      quoted("{'id':'9','cluster_input':'c'}"));
 
     const char *leaves = textf("markers/%.0f/leaves?sort=lon", number_at(found, "0.properties.cluster_id"));
-    expect(200, call(s, "POST /v1/models/m/retrain?wait=60", NULL));
+    expect(200, call(s, "POST /v1/models/m/retrain?wait=60", nullptr));
     service_stop(s);
     service_start(s);
     assert_has(get(s, textf("/v1/models/m@1/%s", leaves)),
                "{'total':2,'rows':[{'id':'007','lon':8},{'id':'8'}]}");
-    assert_problem(call(s, textf("GET /v1/models/m/%s", leaves), NULL), 404, "version");
+    assert_problem(call(s, textf("GET /v1/models/m/%s", leaves), nullptr), 404, "version");
 }
 
 START_TEST(a_crowd_on_one_spot_stays_one_marker)
 {
     service *s = serve();
-    buffer rows = {0};
+    buffer rows = {};
     buffer_append_string(&rows, "lat,lon\n");
     for (size_t i = 0; i < 12345; i++)
         buffer_append_string(&rows, "1,2\n");
@@ -86,9 +86,9 @@ START_TEST(mistakes_are_named)
     assert_problem(index_places(s, "lat,lon\n-122,37\n-118,34\n-74,41\n", ""), 422, "swapped");
     expect(200, index_places(s, "lat,lon\n1,2\n", ""));
     ck_assert_uint_eq(counted(s, "tiles/0/0/0"), 1);
-    assert_problem(call(s, "GET /v1/models/m/markers", NULL), 422, "zoom");
-    assert_problem(call(s, "GET /v1/models/m/markers?zoom=1&bbox=1,2,3", NULL), 422, "west,south");
-    assert_problem(call(s, "GET /v1/models/m/tiles/1/2/0", NULL), 404, "tile");
+    assert_problem(call(s, "GET /v1/models/m/markers", nullptr), 422, "zoom");
+    assert_problem(call(s, "GET /v1/models/m/markers?zoom=1&bbox=1,2,3", nullptr), 422, "west,south");
+    assert_problem(call(s, "GET /v1/models/m/tiles/1/2/0", nullptr), 404, "tile");
 }
 
 void add_tests(TCase *tests)

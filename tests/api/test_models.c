@@ -1,7 +1,7 @@
 /* Versions, and which of them is live. */
 #include "support/service.h"
 
-static service *serve_model(void)
+static service *serve_model()
 {
     service *s = serve();
     upload(s, "d", three_groups(90));
@@ -43,9 +43,9 @@ START_TEST(versions_are_promoted_and_rolled_back)
     assert_has(get(s, "/v1/models/m/versions"),
                "{'rows': [{'version': 3, 'live': false}, {'version': 2, 'live': true}, {'version': 1}]}");
 
-    assert_has(expect(200, call(s, "POST /v1/models/m@1/promote", NULL)), "{'version': 1, 'live': true}");
-    assert_problem(call(s, "POST /v1/models/m@9/promote", NULL), 404, "9");
-    assert_problem(call(s, "POST /v1/models/m/promote", NULL), 422, "version");
+    assert_has(expect(200, call(s, "POST /v1/models/m@1/promote", nullptr)), "{'version': 1, 'live': true}");
+    assert_problem(call(s, "POST /v1/models/m@9/promote", nullptr), 404, "9");
+    assert_problem(call(s, "POST /v1/models/m/promote", nullptr), 422, "version");
     assert_live(s, 1);
     service_kill(s);
     service_start(s);
@@ -58,7 +58,7 @@ START_TEST(a_promotion_by_hand_outranks_earlier_jobs)
     service *s = serve_model();
     const char *blocker = start_long_job(s, "m");
     const char *job = submit(s, "m", "d", "");
-    expect(200, call(s, "POST /v1/models/m@1/promote", NULL));
+    expect(200, call(s, "POST /v1/models/m@1/promote", nullptr));
     cancel(s, blocker);
     assert_has(await_job(s, job), "{'version': 2}");
     assert_live(s, 1);
@@ -71,13 +71,13 @@ START_TEST(retraining_takes_the_submitted_spec_to_the_newest_data)
 {
     service *s = serve_model();
     upload(s, "d", "id,x,y\n1,0,0\n2,1,0\n3,0,1\n4,1,1\n5,90,90\n6,91,90\n7,90,91\n8,91,91\n");
-    assert_has(expect(200, call(s, "POST /v1/models/m/retrain?wait=50", NULL)), "{'dataset_version': 2}");
+    assert_has(expect(200, call(s, "POST /v1/models/m/retrain?wait=50", nullptr)), "{'dataset_version': 2}");
     assert_has(get(s, "/v1/models/m"), "{'version': 2, 'params': {'k': 2}}");
 
     expect(200, call(s, "POST /v1/models/m/retrain?wait=50", quoted("{'promote': false}")));
     assert_live(s, 2);
     assert_problem(call(s, "POST /v1/models/m/retrain", quoted("{'promot': false}")), 422, "'promote'");
-    assert_problem(call(s, "POST /v1/models/none/retrain", NULL), 404, "none");
+    assert_problem(call(s, "POST /v1/models/none/retrain", nullptr), 404, "none");
 }
 END_TEST
 
@@ -86,9 +86,9 @@ START_TEST(a_version_can_be_deleted_unless_it_is_live)
     service *s = serve_model();
     train(s, "m", "d", "'promote': false");
     get(s, "/v1/models/m@2/rows/1");
-    assert_problem(call(s, "DELETE /v1/models/m@1", NULL), 409, "live");
-    expect(204, call(s, "DELETE /v1/models/m@2", NULL));
-    assert_problem(call(s, "GET /v1/models/m@2/rows/1", NULL), 404, "2");
+    assert_problem(call(s, "DELETE /v1/models/m@1", nullptr), 409, "live");
+    expect(204, call(s, "DELETE /v1/models/m@2", nullptr));
+    assert_problem(call(s, "GET /v1/models/m@2/rows/1", nullptr), 404, "2");
     assert_has(train(s, "m", "d", ""), "{'version': 3}");
 }
 END_TEST
@@ -99,7 +99,7 @@ START_TEST(deleting_a_model_cancels_its_jobs_and_forgets_it)
     assert_live(s, 1);
     const char *running = start_long_job(s, "m");
     const char *queued = submit(s, "m", "d", "");
-    expect(204, call(s, "DELETE /v1/models/m", NULL));
+    expect(204, call(s, "DELETE /v1/models/m", nullptr));
     assert_has(get(s, running), "{'status': 'canceled'}");
     assert_has(get(s, queued), "{'status': 'canceled'}");
     assert_problem(call(s, "POST /v1/models/m/predict", "x,y\n1,2\n"), 404, "'m'");
@@ -112,18 +112,18 @@ END_TEST
 START_TEST(a_model_outlives_its_dataset)
 {
     service *s = serve_model();
-    expect(204, call(s, "DELETE /v1/datasets/d", NULL));
+    expect(204, call(s, "DELETE /v1/datasets/d", nullptr));
     service_stop(s);
     service_start(s);
     assert_live(s, 1);
-    assert_problem(call(s, "POST /v1/models/m/retrain", NULL), 422, "'d'");
+    assert_problem(call(s, "POST /v1/models/m/retrain", nullptr), 422, "'d'");
 }
 END_TEST
 
 START_TEST(a_projection_keeps_the_groups_apart_and_names_its_rows)
 {
     service *s = serve();
-    buffer rows = {0};
+    buffer rows = {};
     buffer_append_string(&rows, "id,a,b,c,d\n");
     for (int id = 1; id <= 3000; id++)
         buffer_printf(&rows, "%d,%d,%d,%d,%d\n", id, id % 2 * 90 + id % 7, id % 11, id % 2 * 90 + id % 5,

@@ -19,7 +19,7 @@ START_TEST(requests_and_predictions_are_counted)
     expect(200, call(s, "POST /v1/models/m@1/predict", "x,y\n0,0\n"));
     expect(200, call(s, "POST /v1/models/odd/predict", "x,y\n0,0\n900,900\n"));
     expect(404, call(s, "POST /v1/models/none/predict", "x,y\n0,0\n"));
-    expect(404, call(s, "GET /nothing", NULL));
+    expect(404, call(s, "GET /nothing", nullptr));
 
     static const struct {
         const char *sample;
@@ -61,7 +61,7 @@ END_TEST
 
 static const char *id_given_for(service *s, const char *sent)
 {
-    return header_of(call_with(s, "GET /nothing", NULL, LIST(textf("X-Request-Id: %s", sent))),
+    return header_of(call_with(s, "GET /nothing", nullptr, LIST(textf("X-Request-Id: %s", sent))),
                      "X-Request-Id");
 }
 
@@ -82,7 +82,7 @@ END_TEST
 
 static json_t *first_event(const char *log)
 {
-    json_t *event = json_loadb(log, strcspn(log, "\n"), 0, NULL);
+    json_t *event = json_loadb(log, strcspn(log, "\n"), 0, nullptr);
     ck_assert_msg(event, "not JSON: %s", log);
     return json_in(test_arena, event);
 }
@@ -97,9 +97,8 @@ START_TEST(the_log_is_json_on_request)
 }
 END_TEST
 
-static err_code break_down(http_call *call, err_info *err)
+static err_code break_down([[maybe_unused]] http_call *call, err_info *err)
 {
-    (void)call;
     return err_set(err, ERR_INTERNAL, "Two \"lines\"\nof text.");
 }
 

@@ -29,7 +29,7 @@ static json_t *to_json(yaml_document_t *yaml, int index)
     return object;
 }
 
-static json_t *read_document(void)
+static json_t *read_document()
 {
     const char *text = text_of_file(DOCUMENT_PATH);
     yaml_parser_t parser;
@@ -184,7 +184,7 @@ START_TEST(replies_have_the_documented_fields)
     assert_fields(document, "Algorithm", value_at(get(s, "/v1/algorithms"), "rows.0"));
     const char *erasure = quoted("{'dataset': 'd', 'column': 'id', 'ids': [1, '2']}");
     assert_fields(document, "Erasure", expect(200, call(s, "POST /v1/erasures", erasure)));
-    ck_assert(strcmp(call(s, "GET /openapi.yaml", NULL).text, text_of_file(DOCUMENT_PATH)) == 0);
+    ck_assert(strcmp(call(s, "GET /openapi.yaml", nullptr).text, text_of_file(DOCUMENT_PATH)) == 0);
 }
 END_TEST
 

@@ -70,7 +70,7 @@ START_TEST(a_nightly_append_and_retrain_moves_as_of)
     expect(200, call(s, "POST /v1/datasets/d/rows",
                      EXAMPLE_HEADER "90001,2026-01-02,1001,TEA-01,Earl Grey,1,7.50\n"
                                     "90002,2026-01-02,2001,TEA-01,Earl Grey,2,7.50\n"));
-    assert_has(call(s, "POST /v1/models/shop/retrain?wait=60", NULL).json, "{'status': 'succeeded'}");
+    assert_has(call(s, "POST /v1/models/shop/retrain?wait=60", nullptr).json, "{'status': 'succeeded'}");
     assert_has(get(s, "/v1/models/shop/customers/1002"),
                textf("{'recency_days': %g, 'previous_segment': %g}", number_at(quiet, "recency_days") + 2,
                      number_at(quiet, "segment")));

@@ -7,7 +7,7 @@ static json_t *run(service *s, const char *line)
     const char *text =
         text_of_command(textf("cd '%s'; U=http://%s/v1; send() { curl -sS --noproxy '*' \"$@\"; }; %s",
                               s->directory, s->address, line));
-    json_t *parsed = json_loads(text, 0, NULL);
+    json_t *parsed = json_loads(text, 0, nullptr);
     ck_assert_msg(parsed, "%s printed %.500s", line, text);
     return json_in(test_arena, parsed);
 }

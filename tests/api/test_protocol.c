@@ -11,7 +11,8 @@
 static int send_bytes(const service *s, const char *bytes)
 {
     struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)strtol(strchr(s->address, ':') + 1, NULL, 10)),
+                                  .sin_port =
+                                      htons((uint16_t)strtol(strchr(s->address, ':') + 1, nullptr, 10)),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int client = socket(AF_INET, SOCK_STREAM, 0);
     ck_assert_int_eq(connect(client, (struct sockaddr *)&address, sizeof address), 0);
@@ -23,7 +24,7 @@ static int send_bytes(const service *s, const char *bytes)
 static const char *exchange(const service *s, const char *bytes)
 {
     int client = send_bytes(s, bytes);
-    buffer received = {0};
+    buffer received = {};
     char piece[4096];
     for (ssize_t size; (size = read(client, piece, sizeof piece)) > 0;)
         buffer_append(&received, piece, (size_t)size);

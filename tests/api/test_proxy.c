@@ -53,17 +53,17 @@ static void configure(const proxy *p, const service *upstream)
 static void stop_proxy(void *context)
 {
     const proxy *p = context;
-    ck_assert(kill(p->pid, SIGTERM) == 0 && waitpid(p->pid, NULL, 0) == p->pid);
+    ck_assert(kill(p->pid, SIGTERM) == 0 && waitpid(p->pid, nullptr, 0) == p->pid);
 }
 
 /* nginx writes the file once it listens. */
 static bool is_listening(const proxy *p)
 {
-    ck_assert_msg(waitpid(p->pid, NULL, WNOHANG) == 0, "nginx did not start");
+    ck_assert_msg(waitpid(p->pid, nullptr, WNOHANG) == 0, "nginx did not start");
     return access(textf("%s/nginx.pid", p->directory), F_OK) == 0;
 }
 
-static const char *free_address(void)
+static const char *free_address()
 {
     inbox holder = inbox_closed();
     close(holder.socket);
@@ -87,7 +87,7 @@ static proxy *serve_behind_proxy(const char *key, const char *const *flags)
     ck_assert(p->pid >= 0);
     if (p->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* A test that fails never gets to stop it. */
-        execlp("nginx", "nginx", "-p", p->directory, "-c", "main.conf", "-e", "stderr", NULL);
+        execlp("nginx", "nginx", "-p", p->directory, "-c", "main.conf", "-e", "stderr", nullptr);
         _exit(127);
     }
     assert_eventually(is_listening(p));
@@ -104,7 +104,7 @@ static const char *curl_text(const proxy *p, const char *path, const char *rest)
 static json_t *curl_json(const proxy *p, const char *path, const char *rest)
 {
     const char *text = curl_text(p, path, rest);
-    json_t *parsed = json_loads(text, 0, NULL);
+    json_t *parsed = json_loads(text, 0, nullptr);
     ck_assert_msg(parsed, "%s gave no JSON: %.1000s", path, text);
     return json_in(test_arena, parsed);
 }
@@ -122,7 +122,7 @@ static void assert_nothing_was_buffered(const proxy *p)
 
 START_TEST(a_whole_session_streams_through_tls)
 {
-    proxy *p = serve_behind_proxy(KEY, NULL);
+    proxy *p = serve_behind_proxy(KEY, nullptr);
     const char *all_rows = textf("{'rows': %d}", ROWS);
     assert_has(curl_json(p, "/v1/datasets/sized", WITH_KEY "-T rows.csv"), all_rows);
     assert_has(curl_json(p, "/v1/datasets/chunked", WITH_KEY "-T - <rows.csv"), all_rows);
@@ -140,7 +140,7 @@ END_TEST
 
 START_TEST(escapes_in_an_id_arrive_as_they_were_sent)
 {
-    proxy *p = serve_behind_proxy(KEY, NULL);
+    proxy *p = serve_behind_proxy(KEY, nullptr);
     write_file(p, "few.csv", "id,x\na/b,1\nc,2\nd,8\ne,9\n");
     assert_has(curl_json(p, "/v1/datasets/few", WITH_KEY "-T few.csv"), "{'rows': 4}");
     assert_has(train_through(p, "few", "'params': {'k': 2}"), "{'status': 'succeeded'}");
@@ -165,7 +165,7 @@ END_TEST
 
 START_TEST(an_upload_past_the_default_limit_is_refused_as_a_problem)
 {
-    proxy *p = serve_behind_proxy(KEY, NULL);
+    proxy *p = serve_behind_proxy(KEY, nullptr);
     assert_contains(text_of_command(KINDRED_BINARY " --help"), "Largest upload (default: 8G)");
     text_of_command(textf("truncate --size=%zu '%s/rows.csv'", 8 * MIB(1024) + 1, p->directory));
     json_t *problem = curl_json(p, "/v1/datasets/d", WITH_KEY "-T rows.csv");
@@ -176,7 +176,7 @@ END_TEST
 
 START_TEST(a_server_with_no_key_is_not_opened_up)
 {
-    json_t *problem = curl_json(serve_behind_proxy(NULL, NULL), "/v1/datasets", "");
+    json_t *problem = curl_json(serve_behind_proxy(nullptr, nullptr), "/v1/datasets", "");
     assert_has(problem, "{'status': 403}");
     assert_contains(text_at(problem, "detail"), "KINDRED_API_KEY");
 }

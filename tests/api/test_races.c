@@ -11,10 +11,10 @@ START_TEST(a_promotion_under_load_fails_no_request)
     train(s, "m", "d", THREE);
     caller *callers[] = {keep_calling(s, "POST /v1/models/m/predict", ONE_POINT),
                          keep_calling(s, "POST /v1/models/m/predict", three_groups(3000)),
-                         keep_calling(s, "GET /v1/models/m/rows/7", NULL)};
+                         keep_calling(s, "GET /v1/models/m/rows/7", nullptr)};
     for (int i = 0; i < 20; i++) {
         int version = i % 5 == 4 ? (int)number_at(train(s, "m", "d", THREE), "version") : 1 + i % 2;
-        expect(200, call(s, textf("POST /v1/models/m@%d/promote", version), NULL));
+        expect(200, call(s, textf("POST /v1/models/m@%d/promote", version), nullptr));
         assert_has(expect(200, predict_point(s, "m")), textf("{'version': %d}", version));
         await_replies(callers[0], 2);
     }
@@ -35,16 +35,16 @@ START_TEST(every_kind_of_change_may_overlap)
     } work[] = {
         {"PUT /v1/datasets/d", rows, "200"},
         {"POST /v1/datasets/d/rows?replace_by=id", three_groups(30), "200 409"},
-        {"GET /v1/datasets/d/rows?format=csv", NULL, "200"},
+        {"GET /v1/datasets/d/rows?format=csv", nullptr, "200"},
         {"POST /v1/models/m/retrain?wait=50", "{}", "200"},
-        {"POST /v1/models/m@1/promote", NULL, "200"},
+        {"POST /v1/models/m@1/promote", nullptr, "200"},
         {"POST /v1/models/m/predict", ONE_POINT, "200"},
         {"PUT /v1/datasets/brief", rows, "200 201"},
-        {"DELETE /v1/datasets/brief", NULL, "204 404"},
+        {"DELETE /v1/datasets/brief", nullptr, "204 404"},
         {"POST /v1/jobs?wait=50", kmeans_spec("brief", "d", THREE ", 'keep_versions': 1"), "200 409"},
-        {"DELETE /v1/models/brief", NULL, "204 404"},
+        {"DELETE /v1/models/brief", nullptr, "204 404"},
         {"POST /v1/models/brief/predict", ONE_POINT, "200 404"},
-        {"GET /metrics", NULL, "200"},
+        {"GET /metrics", nullptr, "200"},
     };
     caller *callers[COUNT_OF(work)];
     for (size_t i = 0; i < COUNT_OF(work); i++)

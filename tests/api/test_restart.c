@@ -18,12 +18,12 @@ static void *send_when_due(void *context)
     const timed_signal *timer = context;
     usleep(timer->delay);
     kill(timer->pid, timer->signal_number);
-    return NULL;
+    return nullptr;
 }
 
 static void arm(timed_signal *timer)
 {
-    ck_assert_int_eq(pthread_create(&timer->thread, NULL, send_when_due, timer), 0);
+    ck_assert_int_eq(pthread_create(&timer->thread, nullptr, send_when_due, timer), 0);
 }
 
 START_TEST(sigterm_answers_waiters_and_keeps_their_jobs)
@@ -36,8 +36,8 @@ START_TEST(sigterm_answers_waiters_and_keeps_their_jobs)
     timed_signal timer = {.pid = s->pid, .signal_number = SIGTERM, .delay = 500000};
     arm(&timer);
     assert_has(await_job(s, queued), "{'status': 'queued'}");
-    pthread_join(timer.thread, NULL);
-    assert_problem(call(s, "GET /readyz", NULL), 503, "");
+    pthread_join(timer.thread, nullptr);
+    assert_problem(call(s, "GET /readyz", nullptr), 503, "");
     service_stop(s);
 
     service_start(s);
@@ -73,11 +73,11 @@ static size_t rows_in(size_t version)
 static size_t work_until_killed(service *s, size_t version, json_t *jobs)
 {
     for (;;) {
-        reply put = try_call(s, "PUT /v1/datasets/d", three_groups(rows_in(version + 1)), NULL);
+        reply put = try_call(s, "PUT /v1/datasets/d", three_groups(rows_in(version + 1)), nullptr);
         if (put.status == 0)
             return version;
         assert_has(expect(200, put), textf("{'version': %zu}", ++version));
-        reply post = try_call(s, "POST /v1/jobs", kmeans_spec("m", "d", "'params': {'k': 3}"), NULL);
+        reply post = try_call(s, "POST /v1/jobs", kmeans_spec("m", "d", "'params': {'k': 3}"), nullptr);
         if (post.status == 0)
             return version;
         json_array_append(jobs, expect(202, post));
@@ -114,7 +114,7 @@ START_TEST(all_that_was_acknowledged_survives_a_kill)
             .pid = s->pid, .signal_number = SIGKILL, .delay = (useconds_t)rng_below(&r, 80000)};
         arm(&timer);
         size_t acknowledged = work_until_killed(s, version, jobs);
-        pthread_join(timer.thread, NULL);
+        pthread_join(timer.thread, nullptr);
         service_kill(s);
 
         service_start(s);

@@ -23,7 +23,7 @@ START_TEST(keep_versions_spares_the_newest_and_the_live_one)
     expect(404, predict_point(s, "m@2"));
     assert_has(expect(200, predict_point(s, "m")), "{'version': 1}");
 
-    expect(200, call(s, "POST /v1/models/m@4/retrain?wait=50", NULL));
+    expect(200, call(s, "POST /v1/models/m@4/retrain?wait=50", nullptr));
     assert_versions(s, "[{'version': 4}, {'version': 5}]");
     expect(200, predict_point(s, "other@1"));
     assert_problem(call(s, "POST /v1/jobs", kmeans_spec("m", "d", "'keep_versions': 0")), 422,

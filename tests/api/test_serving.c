@@ -43,7 +43,7 @@ START_TEST(every_form_of_a_row_gets_the_same_answer)
         "{' Spend ': 480, 'PLAN': 'pro', 'other': [1]}",
         "plan,spend\npro,480\n",
     };
-    service *s = serve_shop(NULL);
+    service *s = serve_shop(nullptr);
     json_t *answer = predict_one(s, "{'spend': 480, 'plan': 'pro'}");
     ck_assert(number_at(answer, "cluster") == number_at(get(s, "/v1/models/m/rows/a%2Fb%20c"), "cluster"));
     for (size_t i = 0; i < COUNT_OF(forms); i++)
@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(the_id_is_echoed_in_every_format)
 {
-    service *s = serve_shop(NULL);
+    service *s = serve_shop(nullptr);
     const char *body = "customer_id,spend,plan\n007,10,free\n";
     assert_has(expect(200, call(s, PREDICT, body)), "{'model': 'm', 'version': 1, 'rows': [{'id': '007'}]}");
     assert_has(expect(200, call(s, PREDICT "?format=ndjson", body)), "{'id': '007'}");
@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(gaps_and_new_categories_are_answered_with_a_warning)
 {
-    service *s = serve_shop(NULL);
+    service *s = serve_shop(nullptr);
     assert_contains(text_at(predict_one(s, "{'spend': null, 'plan': 'pro'}"), "warnings.0"), "spend");
     assert_contains(text_at(predict_one(s, "{'spend': 5, 'plan': 'gold'}"), "warnings.0"), "plan");
 }
@@ -88,22 +88,22 @@ END_TEST
 
 START_TEST(ids_keep_their_spelling)
 {
-    service *s = serve_shop(NULL);
+    service *s = serve_shop(nullptr);
     assert_has(get(s, "/v1/models/m/rows/0042"), "{'model': 'm', 'id': '0042', 'email': 'a@example.com'}");
     assert_has(get(s, "/v1/models/m/rows/42"), "{'id': '42', 'email': 'b@example.com'}");
     assert_has(get(s, "/v1/models/m/rows/9007199254740993"), "{'id': '9007199254740993'}");
-    assert_problem(call(s, "GET /v1/models/m/rows/042", NULL), 404, "042");
+    assert_problem(call(s, "GET /v1/models/m/rows/042", nullptr), 404, "042");
 }
 END_TEST
 
 START_TEST(clusters_are_in_the_users_units)
 {
-    service *s = serve_shop(NULL);
+    service *s = serve_shop(nullptr);
     json_t *largest = get(s, "/v1/models/m/clusters/0");
     assert_has(largest, "{'cluster': 0, 'size': 3, 'share': 0.6}");
     ck_assert_double_eq_tol(number_at(largest, "center.spend"), 11, 1e-3);
     assert_has(get(s, "/v1/models/m/rows?where.cluster=0"), "{'total': 3}");
-    assert_problem(call(s, "GET /v1/models/m/cluster", NULL), 404, "clusters");
+    assert_problem(call(s, "GET /v1/models/m/cluster", nullptr), 404, "clusters");
 }
 END_TEST
 

@@ -3,7 +3,7 @@
 
 #define ROWS "/v1/datasets/d/rows"
 
-static service *serve_people(void)
+static service *serve_people()
 {
     service *s = serve();
     upload(s, "d", "name,age,city\nAda,36,São Paulo\nBo,25,Oslo\nCy,52,São Paulo\nDi,41,São Paulo\n");
@@ -51,13 +51,13 @@ END_TEST
 START_TEST(the_format_comes_from_the_query_or_accept)
 {
     service *s = serve_people();
-    reply csv = call(s, "GET " ROWS "?format=csv&where.age.lt=30", NULL);
+    reply csv = call(s, "GET " ROWS "?format=csv&where.age.lt=30", nullptr);
     assert_contains(header_of(csv, "Content-Type"), "text/csv");
     ck_assert_str_eq(csv.text, "name,age,city\r\nBo,25,Oslo\r\n");
-    ck_assert_str_eq(call_with(s, "GET " ROWS "?where.age.lt=30", NULL, LIST("Accept: text/csv")).text,
+    ck_assert_str_eq(call_with(s, "GET " ROWS "?where.age.lt=30", nullptr, LIST("Accept: text/csv")).text,
                      csv.text);
 
-    reply lines = call(s, "GET " ROWS "?format=ndjson&columns=age&limit=2", NULL);
+    reply lines = call(s, "GET " ROWS "?format=ndjson&columns=age&limit=2", nullptr);
     ck_assert_pstr_eq(header_of(lines, "Content-Type"), "application/x-ndjson");
     ck_assert_str_eq(lines.text, quoted("{'age':36}\n{'age':25}\n"));
 }
@@ -67,8 +67,8 @@ START_TEST(csv_keeps_formulas_from_running)
 {
     service *s = serve();
     upload(s, "d", "note,change\n=1+1,-5\n");
-    assert_contains(call(s, "GET " ROWS "?format=csv", NULL).text, "\n'=1+1,-5");
-    assert_contains(call(s, "GET " ROWS "?format=csv&raw=true", NULL).text, "\n=1+1,-5");
+    assert_contains(call(s, "GET " ROWS "?format=csv", nullptr).text, "\n'=1+1,-5");
+    assert_contains(call(s, "GET " ROWS "?format=csv&raw=true", nullptr).text, "\n=1+1,-5");
 }
 END_TEST
 
@@ -76,9 +76,9 @@ START_TEST(a_long_export_can_be_uploaded_again)
 {
     service *s = serve();
     upload(s, "d", three_groups(60000));
-    const char *exported = call(s, "GET " ROWS "?format=csv", NULL).text;
-    assert_has(upload(s, "copy", call(s, "GET " ROWS "?format=ndjson", NULL).text), "{'rows': 60000}");
-    ck_assert(strcmp(call(s, "GET /v1/datasets/copy/rows?format=csv", NULL).text, exported) == 0);
+    const char *exported = call(s, "GET " ROWS "?format=csv", nullptr).text;
+    assert_has(upload(s, "copy", call(s, "GET " ROWS "?format=ndjson", nullptr).text), "{'rows': 60000}");
+    ck_assert(strcmp(call(s, "GET /v1/datasets/copy/rows?format=csv", nullptr).text, exported) == 0);
 }
 END_TEST
 
@@ -91,7 +91,7 @@ START_TEST(bad_queries_name_the_cure)
     };
     service *s = serve_people();
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_problem(call(s, textf("GET " ROWS "?%s", cases[i].name), NULL), 422, cases[i].value);
+        assert_problem(call(s, textf("GET " ROWS "?%s", cases[i].name), nullptr), 422, cases[i].value);
 }
 END_TEST
 

@@ -25,7 +25,7 @@ static bool allocate_meanwhile(void *succeeded, size_t bytes)
 {
     if (bytes > MIB(1)) {
         void *block = mem_array(100, 1);
-        *(bool *)succeeded = block != NULL;
+        *(bool *)succeeded = block != nullptr;
         mem_free(block);
     }
     return false;
@@ -64,7 +64,7 @@ START_TEST(pages_that_are_used_again_never_overlap)
     struct {
         char *start;
         size_t size;
-    } held[6] = {0};
+    } held[6] = {};
     rng random = rng_new(1, 0);
     for (size_t step = 0; step < 60; step++) {
         size_t i = rng_below(&random, COUNT_OF(held)), size = HUGE_PAGE + rng_below(&random, 1500) * PAGE;
@@ -89,7 +89,7 @@ END_TEST
 
 START_TEST(an_array_keeps_its_items_as_it_grows)
 {
-    size_t *items = NULL, count = 0;
+    size_t *items = nullptr, count = 0;
     for (size_t wanted = 1; wanted < 3000000; wanted = wanted * 3 + 1) {
         items = arena_resize(test_arena, items, count, wanted, sizeof *items);
         ck_assert_ptr_nonnull(items);
@@ -115,9 +115,8 @@ START_TEST(a_child_goes_early_or_with_its_parent)
 }
 END_TEST
 
-static err_code number_keys(void *context, arena *a, err_info *err)
+static err_code number_keys([[maybe_unused]] void *context, arena *a, err_info *err)
 {
-    (void)context;
     dictionary *d = dictionary_new(a, 0);
     for (size_t i = 0; d && i < 6000; i++) {
         size_t key = i % 3000, number = dictionary_add(d, (span){(char *)&key, sizeof key});
@@ -132,7 +131,7 @@ static err_code number_keys(void *context, arena *a, err_info *err)
 
 START_TEST(a_dictionary_numbers_keys_in_order)
 {
-    fail_each_allocation(number_keys, NULL);
+    fail_each_allocation(number_keys, nullptr);
 }
 END_TEST
 
@@ -140,7 +139,7 @@ START_TEST(a_spool_reads_the_same_from_memory_and_disk)
 {
     mem_set_limit(MIB(8));
     spool s = {.directory = test_directory()};
-    buffer scratch = {0};
+    buffer scratch = {};
     for (uint32_t i = 0; i < 1000; i++) {
         uint32_t piece[1000] = {i};
         span seen;

@@ -20,7 +20,7 @@ static const char *formatted(double value, bool as_float)
 
 static bool reads_back(const char *text, double value, bool as_float)
 {
-    return (as_float ? strtof(text, NULL) : strtod(text, NULL)) == value;
+    return (as_float ? strtof(text, nullptr) : strtod(text, nullptr)) == value;
 }
 
 static int significant_digits(const char *text)
@@ -98,7 +98,7 @@ END_TEST
 
 static void check_reads_as_strtod(const char *text)
 {
-    double got, expected = strtod(text, NULL);
+    double got, expected = strtod(text, nullptr);
     bool read = number_parse_double(span_of(text), &got);
     if (read != (isfinite(expected) != 0) || (read && got != expected))
         ck_abort_msg("%s was misread", text);

@@ -7,7 +7,7 @@ START_TEST(a_sample_rises_and_favours_no_number)
 {
     enum { POPULATION = 333, ROUNDS = 20000 };
     static const size_t counts[] = {1, 7, 100, POPULATION};
-    size_t count = counts[_i], hits[POPULATION] = {0}, falls = 0;
+    size_t count = counts[_i], hits[POPULATION] = {}, falls = 0;
     uint32_t sample[POPULATION];
     rng r = rng_new(5, 0);
     for (int round = 0; round < ROUNDS; round++) {

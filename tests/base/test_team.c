@@ -16,7 +16,7 @@ static void count_visits(void *context, slice s)
 START_TEST(every_item_is_visited_once_a_loop)
 {
     team *t = team_in(test_arena, (size_t)_i);
-    int visits[COUNT] = {0};
+    int visits[COUNT] = {};
     for (size_t grain = 1; grain <= 500; grain++)
         assert_ok(parallel_for(t, COUNT, grain * 3, count_visits, visits, &test_error));
     for (size_t i = 0; i < COUNT; i++)
@@ -24,9 +24,8 @@ START_TEST(every_item_is_visited_once_a_loop)
 }
 END_TEST
 
-static err_code fail_from_seven(void *context, slice s, err_info *err)
+static err_code fail_from_seven([[maybe_unused]] void *context, slice s, err_info *err)
 {
-    (void)context;
     if (s.index == 7)
         usleep(5000);
     return s.index >= 7 ? err_set(err, ERR_INVALID, "slice %zu.", s.index) : ERR_OK;
@@ -35,14 +34,14 @@ static err_code fail_from_seven(void *context, slice s, err_info *err)
 START_TEST(the_earliest_error_wins)
 {
     team *t = team_in(test_arena, 4);
-    assert_fails(parallel_try(t, COUNT, 1, fail_from_seven, NULL, &test_error), ERR_INVALID, "slice 7.");
+    assert_fails(parallel_try(t, COUNT, 1, fail_from_seven, nullptr, &test_error), ERR_INVALID, "slice 7.");
 }
 END_TEST
 
 START_TEST(a_canceled_team_does_no_more)
 {
     team *t = team_in(test_arena, 2);
-    int visits[COUNT] = {0};
+    int visits[COUNT] = {};
     team_cancel(t);
     assert_fails(parallel_for(t, COUNT, 1, count_visits, visits, &test_error), ERR_CANCELED, "canceled");
     ck_assert_int_eq(visits[0], 0);
@@ -62,9 +61,8 @@ START_TEST(progress_only_rises)
 }
 END_TEST
 
-static err_code read_niceness(void *context, err_info *err)
+static err_code read_niceness(void *context, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     *(int *)context = getpriority(PRIO_PROCESS, (id_t)gettid());
     return ERR_OK;
 }
@@ -72,9 +70,9 @@ static err_code read_niceness(void *context, err_info *err)
 START_TEST(background_work_leaves_the_caller_its_priority)
 {
     int before, inside, after;
-    read_niceness(&before, NULL);
+    read_niceness(&before, nullptr);
     assert_ok(run_in_background(read_niceness, &inside, &test_error));
-    read_niceness(&after, NULL);
+    read_niceness(&after, nullptr);
     ck_assert_int_ge(inside, 10);
     ck_assert_int_eq(after, before);
 }

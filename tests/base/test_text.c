@@ -21,7 +21,7 @@ START_TEST(folding_joins_case_spaces_and_unicode_forms)
 {
     static const char *const spellings[] = {"k\xc3\xb6ln", " K\xc3\x96LN\t", "Ko\xcc\x88ln\xc2\xa0"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        buffer folded = {0};
+        buffer folded = {};
         text_fold(span_of(spellings[i]), &folded);
         ck_assert(span_equal(buffer_span(&folded), span_of(spellings[0])));
         buffer_destroy(&folded);

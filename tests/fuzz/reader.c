@@ -20,7 +20,7 @@ typedef struct {
 
 /* A reading in a form that can be compared. */
 typedef struct {
-    const table *schema; /* NULL if the body was refused. */
+    const table *schema; /* null if the body was refused. */
     const char *text;    /* The types, the warnings and the rows, or else the error. */
 } outcome;
 
@@ -40,9 +40,8 @@ static err_code keep_chunk(void *context, span chunk, size_t rows, err_info *err
     return arena_status(list->arena, err);
 }
 
-static err_code forget_chunks(void *context, err_info *err)
+static err_code forget_chunks(void *context, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     chunk_list *list = context;
     list->count = 0;
     return ERR_OK;
@@ -50,7 +49,7 @@ static err_code forget_chunks(void *context, err_info *err)
 
 static void require_json(const char *text)
 {
-    json_t *parsed = json_loads(text, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, NULL);
+    json_t *parsed = json_loads(text, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, nullptr);
     require(parsed, "the output is JSON", text);
     json_decref(parsed);
 }
@@ -60,12 +59,12 @@ static outcome refused(arena *a, const err_info *err)
     span detail = span_of(err->detail);
     require(err->code != ERR_NOMEM && err->code != ERR_INTERNAL, "a refusal blames the body", err->detail);
     require(detail.size > 0 && text_valid_prefix(detail) == detail.size, "an error is UTF-8", err->detail);
-    return (outcome){NULL, arena_string(a, detail)};
+    return (outcome){nullptr, arena_string(a, detail)};
 }
 
 static outcome accepted(arena *a, const table *schema, const table *rows, const char *warnings)
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_printf(&text, "[%s,", warnings);
     for (size_t i = 0; i < rows->column_count; i++)
         buffer_printf(&text, "\"%s\",", column_type_name(rows->columns[i]->type));
@@ -82,14 +81,14 @@ static outcome upload(const read_request *request, arena *a)
 {
     chunk_list chunks = {.arena = a};
     table_summary summary;
-    err_info err = {0};
+    err_info err = {};
     if (table_ingest(request, (chunk_sink){&chunks, keep_chunk, forget_chunks}, a, &summary, &err) != ERR_OK)
         return refused(a, &err);
     require_json(json_text(a, summary.description));
 
-    table *rows = NULL;
+    table *rows = nullptr;
     table_decoder *decoder = table_decoder_new(a, summary.schema, summary.rows);
-    bool is_decoded = table_decoder_add(decoder, chunks.items, chunks.count, NULL, &err) == ERR_OK &&
+    bool is_decoded = table_decoder_add(decoder, chunks.items, chunks.count, nullptr, &err) == ERR_OK &&
                       table_decoder_finish(decoder, &rows, &err) == ERR_OK;
     require(is_decoded, "what was stored can be read back", err.detail);
     return accepted(a, summary.schema, rows, json_text(a, json_object_get(summary.description, "warnings")));
@@ -98,7 +97,7 @@ static outcome upload(const read_request *request, arena *a)
 static outcome read_by(const table *schema, const read_request *request, arena *a)
 {
     table *rows;
-    err_info err = {0};
+    err_info err = {};
     if (table_read(request, table_binding_new(a, schema), a, &rows, &err) != ERR_OK)
         return refused(a, &err);
     return accepted(a, schema, rows, "[]");
@@ -127,8 +126,8 @@ static void require_same(outcome whole, outcome split, arena *a)
 void check_reader(span body)
 {
     arena *a = arena_new();
-    spool spooled = {0};
-    err_info err = {0};
+    spool spooled = {};
+    err_info err = {};
     require(spool_append(&spooled, body, &err) == ERR_OK, "the body is spooled", err.detail);
     read_request whole = {.body = &spooled, .limits = limits}, split = whole;
     split.block_bytes = 1 + body.size / (2 + body.size % 7);

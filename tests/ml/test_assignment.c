@@ -8,7 +8,7 @@ enum { MOST = 7 };
 /* Goes through the rows, keeping the best total for each set of columns. A weight of 0 is not allowed. */
 static int64_t best_total(int64_t weights[MOST][MOST])
 {
-    int64_t best[1U << MOST] = {0};
+    int64_t best[1U << MOST] = {};
     for (size_t row = 0; row < MOST; row++) {
         for (size_t set = COUNT_OF(best) - 1; set > 0; set--) {
             for (size_t col = 0; col < MOST; col++) {
@@ -26,8 +26,8 @@ static int64_t solved_total(assignment *problem, int64_t weights[MOST][MOST])
     size_t cols[MOST];
     for (size_t row = 0; row < MOST; row++)
         cols[row] = NOT_FOUND;
-    assert_ok(assignment_solve(problem, NULL, test_arena, cols, &test_error));
-    bool taken[MOST] = {0};
+    assert_ok(assignment_solve(problem, nullptr, test_arena, cols, &test_error));
+    bool taken[MOST] = {};
     int64_t total = 0;
     for (size_t row = 0; row < MOST; row++) {
         if (cols[row] == NOT_FOUND)
@@ -43,7 +43,7 @@ START_TEST(no_other_pairing_weighs_more)
 {
     rng r = rng_new(1, 0);
     for (size_t round = 0; round < 3000; round++) {
-        int64_t weights[MOST][MOST] = {0};
+        int64_t weights[MOST][MOST] = {};
         assignment problem = {.rows = rng_below(&r, MOST + 1)};
         problem.cols = rng_below(&r, MOST + 1);
         double density = rng_uniform(&r);
@@ -69,7 +69,7 @@ START_TEST(the_last_row_can_displace_all_others)
             assignment_allow(&problem, (pairing){row, row + 1, 100001}, test_arena);
     }
     size_t *cols = arena_zeroed(test_arena, ROWS, sizeof *cols);
-    assert_ok(assignment_solve(&problem, NULL, test_arena, cols, &test_error));
+    assert_ok(assignment_solve(&problem, nullptr, test_arena, cols, &test_error));
     for (size_t row = 0; row < ROWS; row++)
         if (cols[row] != row)
             ck_abort_msg("row %zu has column %zu", row, cols[row]);

@@ -9,7 +9,7 @@ enum { ITEMS = 9, SETS = 1 << ITEMS };
 static const char breakfast[] = "b:i,i:t\n1,Tea\n1,milk\n1,tea \n2,Tea\n2,milk\n3,Tea\n3,jam\n4,bread\n"
                                 ",jam\n5,\n6,";
 
-static table *no_lines(void)
+static table *no_lines()
 {
     return table_of(test_arena, (column_spec[]){{"b", COLUMN_INTEGER}, {"i", COLUMN_INTEGER}}, 2);
 }
@@ -27,14 +27,14 @@ static const char *job_with(const char *params)
 static trained mine(const table *lines, const char *params, size_t most_rules, size_t threads)
 {
     ml_limits limits = {.rules = most_rules};
-    table_summary summary = {.schema = table_take(test_arena, lines, NULL, 0)};
+    table_summary summary = {.schema = table_take(test_arena, lines, nullptr, 0)};
     ml_spec *spec;
     trained m;
-    assert_ok(
-        ml_spec_parse(quoted_json(job_with(params)), NULL, &summary, limits, test_arena, &spec, &test_error));
-    assert_ok(ml_fit(spec, lines, &(ml_history){0}, team_in(test_arena, threads), test_arena, &m.artifact,
+    assert_ok(ml_spec_parse(quoted_json(job_with(params)), nullptr, &summary, limits, test_arena, &spec,
+                            &test_error));
+    assert_ok(ml_fit(spec, lines, &(ml_history){}, team_in(test_arena, threads), test_arena, &m.artifact,
                      &test_error));
-    assert_ok(ml_open(&m.artifact, NULL, test_arena, &m.model, &test_error));
+    assert_ok(ml_open(&m.artifact, nullptr, test_arena, &m.model, &test_error));
     return m;
 }
 
@@ -106,7 +106,7 @@ static void assert_exact(const shop *s, trained m)
     double support = number_at(m.artifact.report, "params.min_support"), all = (double)s->held[0];
     double confidence = number_at(m.artifact.report, "params.min_confidence"), last = 1;
     int max_length = (int)number_at(m.artifact.report, "params.max_length");
-    unsigned seen[SETS] = {0};
+    unsigned seen[SETS] = {};
     for (size_t row = 0; row < rules->rows; row++) {
         unsigned given = list_mask(rules->columns[0], row), then = item_mask(rules->columns[1], row);
         double count = (double)s->held[given | then], sure = count / (double)s->held[given];

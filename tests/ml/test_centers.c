@@ -16,10 +16,10 @@ typedef struct {
 static answers assign(matrix centers, matrix x)
 {
     const center_set *set = centers_prepare(test_arena, centers);
-    answers batch = {0}, alone = {0};
-    assert_ok(centers_assign(set, x, NULL, test_arena, batch.labels, batch.distances, &test_error));
+    answers batch = {}, alone = {};
+    assert_ok(centers_assign(set, x, nullptr, test_arena, batch.labels, batch.distances, &test_error));
     for (size_t row = 0; row < x.rows; row++)
-        assert_ok(centers_assign(set, (matrix){matrix_row(x, row), 1, x.cols}, NULL, test_arena,
+        assert_ok(centers_assign(set, (matrix){matrix_row(x, row), 1, x.cols}, nullptr, test_arena,
                                  &alone.labels[row], &alone.distances[row], &test_error));
     ck_assert_mem_eq(&batch, &alone, sizeof batch);
     return batch;
@@ -83,7 +83,7 @@ START_TEST(chooses_an_instruction_set)
     ck_assert_str_eq(chosen, "base");
     ck_assert_int_eq(isa_current(), ISA_BASE);
     assert_fails(ml_choose_instruction_set("avx", &chosen, &test_error), ERR_INVALID, "avx2");
-    assert_ok(ml_choose_instruction_set(NULL, &chosen, &test_error));
+    assert_ok(ml_choose_instruction_set(nullptr, &chosen, &test_error));
     ck_assert_int_eq(isa_current(), unasked);
 }
 

@@ -22,7 +22,7 @@ static clustered random_clusters(size_t rows, size_t cols, size_t count, uint64_
         for (size_t j = 0; j < cols; j++)
             matrix_row(made.x, row)[j] = (float)(4 * rng_normal(&center) + rng_normal(&r));
     }
-    assert_ok(partition_new(labels, rows, count, NULL, test_arena, &made.p, &test_error));
+    assert_ok(partition_new(labels, rows, count, nullptr, test_arena, &made.p, &test_error));
     return made;
 }
 
@@ -41,7 +41,7 @@ static double naive_silhouette(clustered c)
         int32_t own = c.p.labels[row];
         if (own == CLUSTER_NOISE)
             continue;
-        double sums[MOST_CLUSTERS] = {0}, sizes[MOST_CLUSTERS] = {0}, outside = INFINITY;
+        double sums[MOST_CLUSTERS] = {}, sizes[MOST_CLUSTERS] = {}, outside = INFINITY;
         for (size_t other = 0; other < c.x.rows; other++) {
             if (other != row && c.p.labels[other] != CLUSTER_NOISE) {
                 sums[c.p.labels[other]] += distance(matrix_row(c.x, row), matrix_row(c.x, other), c.x.cols);
@@ -65,8 +65,8 @@ typedef struct {
 /* Of one cluster or, given CLUSTER_NOISE, of all that is not noise. */
 static group naive_group(clustered c, int32_t label)
 {
-    group g = {0};
-    double sums[MOST_COLS] = {0};
+    group g = {};
+    double sums[MOST_COLS] = {};
     for (int pass = 0; pass < 2; pass++) {
         for (size_t row = 0; row < c.x.rows; row++) {
             if (c.p.labels[row] == CLUSTER_NOISE || (label != CLUSTER_NOISE && c.p.labels[row] != label))
@@ -171,7 +171,7 @@ START_TEST(adjusted_rand_matches_counting_pairs)
                        (pairs[1][1] + pairs[1][0]) * (pairs[1][0] + pairs[0][0]));
     levels found;
     double index;
-    assert_ok(levels_find(target, SIZE_MAX, NULL, test_arena, &found, &test_error));
+    assert_ok(levels_find(target, SIZE_MAX, nullptr, test_arena, &found, &test_error));
     assert_ok(cluster_adjusted_rand(&c.p, &found, test_arena, &index, &test_error));
     ck_assert_double_eq_tol(index, expected, 1e-9);
 }

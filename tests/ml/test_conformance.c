@@ -4,7 +4,7 @@
 #include "support/learning.h"
 #include "table/codec.h"
 
-/* For the algorithms that must be told which of the sample's columns to read; NULL for the others. */
+/* For the algorithms that must be told which of the sample's columns to read; null for the others. */
 static json_t *required_params(int algorithm)
 {
     json_t *by_name = quoted_json("{'basket_rules': {'basket': 'active', 'item': 'plan'},"
@@ -21,7 +21,7 @@ static json_t *job_for(int algorithm)
 {
     return json_in(test_arena, json_pack("{s:s, s:i, s:O*, s:s*}", "algorithm", ml_registry[algorithm]->name,
                                          "seed", 7, "params", required_params(algorithm), "target",
-                                         needs_target(algorithm) ? "label" : NULL));
+                                         needs_target(algorithm) ? "label" : nullptr));
 }
 
 /* Numbers with gaps, a category, a boolean and ids. */
@@ -52,7 +52,7 @@ static trained fit_with(int algorithm, const table *data, size_t threads)
 
 static span stored_bytes(const table *t)
 {
-    buffer chunk = {0};
+    buffer chunk = {};
     assert_ok(table_encode(t, 0, t->rows, &chunk, &test_error));
     span copy = {arena_copy(test_arena, chunk.data, chunk.size, 1), chunk.size};
     buffer_destroy(&chunk);
@@ -88,7 +88,7 @@ START_TEST(a_stored_model_answers_alike)
 {
     const table *data = sample(400);
     trained fresh = fit_with(_i, data, 1), stored = {.artifact = reloaded(&fresh.artifact)};
-    assert_ok(ml_open(&stored.artifact, NULL, test_arena, &stored.model, &test_error));
+    assert_ok(ml_open(&stored.artifact, nullptr, test_arena, &stored.model, &test_error));
     ck_assert_str_eq(json_text(test_arena, fresh.artifact.report),
                      json_text(test_arena, stored.artifact.report));
     if (ml_registry[_i]->predict)
@@ -122,7 +122,7 @@ START_TEST(an_answer_does_not_depend_on_its_batch)
     for (uint32_t row = 0; row < data->rows; row++)
         ck_assert_str_eq(rows_text(predictions(m, table_take(test_arena, data, &row, 1)), 0, 1),
                          rows_text(together, row, 1));
-    ck_assert_uint_eq(predictions(m, table_take(test_arena, data, NULL, 0))->rows, 0);
+    ck_assert_uint_eq(predictions(m, table_take(test_arena, data, nullptr, 0))->rows, 0);
 }
 
 static err_code parse_one(const ml_algorithm *algorithm, const param_spec *spec, json_t *value)
@@ -208,7 +208,7 @@ static err_code train_and_predict(void *context, arena *a, err_info *err)
     const attempt *job = context;
     trained m;
     table *answers;
-    TRY(try_training(job->job, job->data, NULL, a, &m, err));
+    TRY(try_training(job->job, job->data, nullptr, a, &m, err));
     ck_assert(json_equal(m.artifact.report, job->expected.artifact.report));
     err_code code = ml_predict(m.model, &(ml_question){.rows = job->data}, a, &answers, err);
     if (code != ERR_OK)
@@ -227,7 +227,7 @@ START_TEST(every_allocation_may_fail)
 static err_code open_damaged(const ml_artifact *artifact, const table *data)
 {
     trained m = {.artifact = *artifact};
-    err_code code = ml_open(artifact, NULL, test_arena, &m.model, &test_error);
+    err_code code = ml_open(artifact, nullptr, test_arena, &m.model, &test_error);
     table *answers;
     if (code == ERR_OK)
         code = ml_predict(m.model, &(ml_question){.rows = data}, test_arena, &answers, &test_error);
@@ -276,7 +276,7 @@ START_TEST(an_erased_row_leaves_no_copy_and_the_others_stay)
         ck_assert_ptr_null(strstr(rows_text(after, 0, after->rows), "'id':'879'"));
     }
     trained erased = {.artifact = stored};
-    assert_ok(ml_open(&stored, NULL, test_arena, &erased.model, &test_error));
+    assert_ok(ml_open(&stored, nullptr, test_arena, &erased.model, &test_error));
     if (ml_registry[_i]->grouping) {
         const table *later = table_slice(test_arena, data, 8, 200);
         const char *field = ml_registry[_i]->grouping->number;
@@ -323,7 +323,7 @@ START_TEST(a_damaged_artifact_is_refused)
         ck_assert_int_eq(open_damaged(&damaged, data), ERR_CORRUPT);
         damaged.tables[i] = (named_table){m.artifact.tables[i].name, table_new(test_arena, 0)};
         ck_assert_int_eq(open_damaged(&damaged, data), ERR_CORRUPT);
-        damaged.tables[i].table = table_take(test_arena, m.artifact.tables[i].table, NULL, 0);
+        damaged.tables[i].table = table_take(test_arena, m.artifact.tables[i].table, nullptr, 0);
         open_damaged(&damaged, data);
         damage_columns(&m.artifact, i, data);
     }

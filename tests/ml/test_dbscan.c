@@ -92,7 +92,7 @@ static void check_against_naive(matrix x, const double *squares, double limit, s
     ck_assert_msg(wrong == 0 && count == found.count, "%zu columns, limit %g: %zu wrong", x.cols, limit,
                   wrong);
     int32_t *assigned = arena_array(test_arena, x.rows, sizeof *assigned);
-    assert_ok(dbscan_assign(&found.model, (fine_matrix){.x = x}, NULL, test_arena, assigned, &test_error));
+    assert_ok(dbscan_assign(&found.model, (fine_matrix){.x = x}, nullptr, test_arena, assigned, &test_error));
     ck_assert_mem_eq(assigned, found.labels, x.rows * sizeof *assigned);
 }
 
@@ -122,8 +122,8 @@ START_TEST(the_order_of_the_rows_changes_nothing)
         order[row] = (uint32_t)(row * 1237 % x.rows);
     matrix shuffled = matrix_take(test_arena, x, order, x.rows);
     dbscan_options options = {_i ? NAN : 1, 4}, again = options;
-    assert_ok(dbscan_choose(x, NULL, test_arena, &options, &test_error));
-    assert_ok(dbscan_choose(shuffled, NULL, test_arena, &again, &test_error));
+    assert_ok(dbscan_choose(x, nullptr, test_arena, &options, &test_error));
+    assert_ok(dbscan_choose(shuffled, nullptr, test_arena, &again, &test_error));
     dbscan_result one = fit_points(x, options, 1), other = fit_points(shuffled, again, 4);
     ck_assert_uint_gt(one.count, 1);
     for (size_t row = 0; row < x.rows; row++)

@@ -27,7 +27,7 @@ static float *score(fitted model, matrix x)
 {
     const detector *scorer = anomaly_algorithm.variant;
     float *scores = arena_array(test_arena, x.rows, sizeof *scores);
-    assert_ok(scorer->score(model.draws, x, NULL, test_arena, scores, &test_error));
+    assert_ok(scorer->score(model.draws, x, nullptr, test_arena, scores, &test_error));
     return scores;
 }
 

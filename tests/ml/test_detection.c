@@ -55,7 +55,7 @@ START_TEST(new_rows_are_flagged_at_the_rate)
 START_TEST(an_unseen_category_is_flagged_and_named)
 {
     static const char *const countries[] = {"DE", "FR", "DE", "NL"};
-    table *data = blob_table(2000, 2, 1, 1), *row = table_take(test_arena, data, &(uint32_t){0}, 1);
+    table *data = blob_table(2000, 2, 1, 1), *row = table_take(test_arena, data, &(uint32_t){}, 1);
     add_category(data, "country", countries, COUNT_OF(countries));
     add_category(row, "country", (const char *[]){"XX"}, 1);
     assert_holds(rows_text(predictions(detect(detectors[_i], "", data), row), 0, 1),
@@ -64,7 +64,7 @@ START_TEST(an_unseen_category_is_flagged_and_named)
 
 START_TEST(reasons_are_in_the_users_units)
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, "amount,seen:d,member:b");
     for (int i = 0; i < 300; i++)
         buffer_printf(&text, "\n%g,%d,1", i % 3 ? 19.99 : 24.5, 19000 + i % 2);

@@ -11,7 +11,7 @@ static err_code try_fitting(const table *data, encoder_options options, encoder 
     ml_training training = {.spec = &spec, .scratch = test_arena, .draft = draft_new(test_arena, "test")};
     feature_profile *profiles = arena_array(test_arena, data->column_count, sizeof *profiles);
     for (size_t i = 0; i < data->column_count; i++)
-        assert_ok(profile_column(data->columns[i], SIZE_MAX, NULL, test_arena, &profiles[i], &test_error));
+        assert_ok(profile_column(data->columns[i], SIZE_MAX, nullptr, test_arena, &profiles[i], &test_error));
     return encoder_fit(&training, (feature_list){profiles, data->column_count}, options, out, &test_error);
 }
 
@@ -25,7 +25,7 @@ static encoder fitted_on(const char *data, scale_kind scale)
 static encoded_rows encoded(const encoder *e, const table *rows)
 {
     encoded_rows out;
-    assert_ok(encoder_apply(e, rows, NULL, test_arena, &out, &test_error));
+    assert_ok(encoder_apply(e, rows, nullptr, test_arena, &out, &test_error));
     return out;
 }
 
@@ -89,7 +89,7 @@ START_TEST(categories_match_however_they_are_typed)
     const table *rows = typed_table("vip:b,city:t\n0,Oslo\n,Rome\n1,");
     encoded_rows found = encoded(&e, rows);
     table *answers = table_new(test_arena, rows->rows);
-    encoder_add_warnings(&e, &found, NULL, answers);
+    encoder_add_warnings(&e, &found, nullptr, answers);
     ck_assert_str_eq(rows_text(answers, 0, 1), "{}");
     assert_holds(rows_text(answers, 1, 1), "'city' was 'Rome'");
     assert_holds(rows_text(answers, 1, 1), "'vip' was missing");
@@ -104,7 +104,7 @@ START_TEST(rare_levels_take_no_room)
     table *data = table_new(test_arena, 310);
     add_category(data, "c0", names, COUNT_OF(names));
     encoder e;
-    assert_ok(try_fitting(data, (encoder_options){0}, &e));
+    assert_ok(try_fitting(data, (encoder_options){}, &e));
     ck_assert_uint_eq(e.width, 64);
     encoded_rows found = encoded(&e, data);
     ck_assert(!found.has_gaps);
@@ -113,7 +113,7 @@ START_TEST(rare_levels_take_no_room)
 
     for (size_t i = 1; i < 8; i++)
         add_category(data, arena_printf(test_arena, "c%zu", i), names, COUNT_OF(names));
-    assert_fails(try_fitting(data, (encoder_options){0}, &e), ERR_INVALID, "--max-features");
+    assert_fails(try_fitting(data, (encoder_options){}, &e), ERR_INVALID, "--max-features");
 }
 
 static int ascending(const void *left, const void *right)
@@ -145,7 +145,7 @@ START_TEST(statistics_match_naive_ones)
         squares += (values[i] - mean) * (values[i] - mean);
 
     moments m;
-    assert_ok(numbers_moments(c, NULL, test_arena, &m, &test_error));
+    assert_ok(numbers_moments(c, nullptr, test_arena, &m, &test_error));
     ck_assert(m.count == count && m.min == values[0] && m.max == values[count - 1]);
     ck_assert_double_eq_tol(m.mean, mean, 1e-9);
     ck_assert_double_eq_tol(m.spread, sqrt(squares / (double)count), 1e-9);

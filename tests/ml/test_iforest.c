@@ -63,7 +63,7 @@ START_TEST(paths_match_a_naive_walk)
                                        {257, 1, 9, 99}, {300, 70, 4, 300}, {8200, 3, 1, FOREST_MAX_SAMPLE}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         matrix x = blob_points(shapes[i][0], shapes[i][1], 3, 4, i);
-        grown g = grow(x, shapes[i][2], shapes[i][3], NULL);
+        grown g = grow(x, shapes[i][2], shapes[i][3], nullptr);
         if (g.features[0] != FOREST_LEAF)
             matrix_row(x, 0)[g.features[0]] = g.values[0]; /* Right on a threshold. */
         forest f;
@@ -86,7 +86,7 @@ START_TEST(leaves_count_their_sample_at_any_thread_count)
         matrix_row(x, row)[0] = 5;
         matrix_row(x, row)[1] = row % 2 ? 1 : nextafterf(1, 2);
     }
-    grown g = grow(x, 20, 64, NULL), threaded = grow(x, 20, 64, team_in(test_arena, 3));
+    grown g = grow(x, 20, 64, nullptr), threaded = grow(x, 20, 64, team_in(test_arena, 3));
     ck_assert_uint_eq(g.rows, threaded.rows);
     ck_assert_mem_eq(g.values, threaded.values, g.rows * sizeof *g.values);
 

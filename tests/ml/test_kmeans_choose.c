@@ -77,7 +77,8 @@ START_TEST(stops_at_the_distinct_rows)
 static err_code attempt_choice(void *x, arena *a, err_info *err)
 {
     kmeans_choice choice;
-    return kmeans_choose(*(matrix *)x, 2, (kmeans_options){.k = 3, .max_iter = 300}, NULL, a, &choice, err);
+    return kmeans_choose(*(matrix *)x, 2, (kmeans_options){.k = 3, .max_iter = 300}, nullptr, a, &choice,
+                         err);
 }
 
 START_TEST(survives_each_failed_allocation)

@@ -24,7 +24,7 @@ static kmeans_result fit(matrix x, kmeans_options options, size_t threads)
     uint32_t *labels = arena_array(test_arena, x.rows, sizeof *labels);
     float *distances = arena_array(test_arena, x.rows, sizeof *distances);
     const center_set *centers = centers_prepare(test_arena, found.centers);
-    assert_ok(centers_assign(centers, x, NULL, test_arena, labels, distances, &test_error));
+    assert_ok(centers_assign(centers, x, nullptr, test_arena, labels, distances, &test_error));
     ck_assert_mem_eq(labels, found.labels, x.rows * sizeof *labels);
     ck_assert_mem_eq(distances, found.distances, x.rows * sizeof *distances);
 
@@ -136,7 +136,7 @@ START_TEST(keeps_its_promises_on_ties)
     for (uint64_t seed = 0; seed < 200; seed++) {
         size_t rows = 1 + rng_below(&random, 80), distinct = 0;
         matrix x = matrix_new(test_arena, rows, 2);
-        bool seen[36] = {0};
+        bool seen[36] = {};
         for (size_t row = 0; row < rows; row++) {
             size_t cell = rng_below(&random, COUNT_OF(seen)), line = cell / 6;
             matrix_row(x, row)[0] = (float)line;
@@ -197,7 +197,7 @@ START_TEST(says_when_max_iter_cut_it_short)
 static err_code attempt_fit(void *x, arena *a, err_info *err)
 {
     kmeans_result found;
-    return kmeans_fit(*(matrix *)x, options_for(2, 0), NULL, a, &found, err);
+    return kmeans_fit(*(matrix *)x, options_for(2, 0), nullptr, a, &found, err);
 }
 
 START_TEST(survives_each_failed_allocation)
@@ -210,7 +210,7 @@ static void *cancel_soon(void *t)
 {
     usleep(30000);
     team_cancel(t);
-    return NULL;
+    return nullptr;
 }
 
 START_TEST(stops_soon_after_a_cancel)
@@ -220,11 +220,11 @@ START_TEST(stops_soon_after_a_cancel)
     pthread_t canceler;
     kmeans_result found;
     double start = monotonic_seconds();
-    ck_assert_int_eq(pthread_create(&canceler, NULL, cancel_soon, t), 0);
+    ck_assert_int_eq(pthread_create(&canceler, nullptr, cancel_soon, t), 0);
     assert_fails(kmeans_fit(x, options_for(4000, 0), t, test_arena, &found, &test_error), ERR_CANCELED,
                  "canceled");
     ck_assert_double_lt(monotonic_seconds() - start, 1);
-    pthread_join(canceler, NULL);
+    pthread_join(canceler, nullptr);
 }
 
 void add_tests(TCase *tests)

@@ -103,7 +103,7 @@ START_TEST(cosine_groups_by_direction)
 
 static err_code predict_body(trained m, const char *text, table **out)
 {
-    spool body = {0};
+    spool body = {};
     assert_ok(spool_append(&body, span_of(text), &test_error));
     read_request request = {.body = &body, .limits = {.rows = 100, .columns = 100, .cell_bytes = 100}};
     table *rows;

@@ -24,9 +24,9 @@ static spot *clumps(uint64_t seed)
 
 static spot *lined_up(const spot *points, lineup *found)
 {
-    assert_ok(merge_points(points, COUNT, RADIUS, MAX_ZOOM, NULL, test_arena, found, &test_error));
+    assert_ok(merge_points(points, COUNT, RADIUS, MAX_ZOOM, nullptr, test_arena, found, &test_error));
     spot *lined = arena_array(test_arena, COUNT, sizeof *lined);
-    bool seen[COUNT] = {0};
+    bool seen[COUNT] = {};
     for (size_t i = 0; i < COUNT; i++) {
         ck_assert(!seen[found->order[i]]);
         seen[found->order[i]] = true;

@@ -33,9 +33,9 @@ START_TEST(a_window_holds_what_a_scan_finds)
         for (size_t i = 0; i < ROWS * x.cols; i++)
             x.values[i] = (float)(i * i * 2654435761U % 10007 % 13);
         terrain land;
-        assert_ok(terrain_survey(x, NULL, NULL, test_arena, &land, &test_error));
+        assert_ok(terrain_survey(x, nullptr, nullptr, test_arena, &land, &test_error));
         for (size_t row = 0; row < 80; row++) {
-            double expected[MOST_COLS] = {0}, got[MOST_COLS];
+            double expected[MOST_COLS] = {}, got[MOST_COLS];
             size_t count = ISA_PICK(window_kernels)
                                ->sum_window(&land.summed, matrix_row(x, row), (float)row, lanes, got);
             ck_assert_uint_eq(count, naive_window(x, matrix_row(x, row), (double)row, expected));

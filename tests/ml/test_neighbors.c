@@ -75,8 +75,8 @@ static void assert_nearest(matrix points, matrix queries, neighbor_lists got, do
 
 static void assert_engine_agrees(matrix points, matrix queries, size_t k, double tolerance)
 {
-    const neighbor_index *index = index_of(points, NULL);
-    neighbor_lists found = searched(index, queries, k, NULL), own = of_points(index, k, NULL);
+    const neighbor_index *index = index_of(points, nullptr);
+    neighbor_lists found = searched(index, queries, k, nullptr), own = of_points(index, k, nullptr);
     ck_assert_uint_eq(found.k, size_min(k, points.rows));
     ck_assert_uint_eq(own.k, size_min(k, points.rows - 1));
     assert_nearest(points, queries, found, tolerance);
@@ -123,7 +123,7 @@ START_TEST(distances_too_large_for_a_float_still_give_real_rows)
 {
     matrix points = grid_points(100, 2, 5, 1), query = matrix_new(test_arena, 1, 2);
     query.values[0] = query.values[1] = 1e30F;
-    neighbor_lists found = searched(index_of(points, NULL), query, 100, NULL);
+    neighbor_lists found = searched(index_of(points, nullptr), query, 100, nullptr);
     for (size_t i = 0; i < found.k; i++)
         ck_assert_uint_eq(found.rows[i], i);
 }
@@ -135,10 +135,10 @@ START_TEST(one_query_a_batch_and_the_points_agree_bit_for_bit)
         return;
     const size_t k = 12;
     matrix points = blob_points(1500, 11, 4, 2, 3);
-    const neighbor_index *index = index_of(points, NULL);
-    neighbor_lists batch = searched(index, points, k + 1, NULL), own = of_points(index, k, NULL);
+    const neighbor_index *index = index_of(points, nullptr);
+    neighbor_lists batch = searched(index, points, k + 1, nullptr), own = of_points(index, k, nullptr);
     for (size_t row = 0; row < points.rows; row += 7) {
-        neighbor_lists one = searched(index, neighbors_point(index, row, test_arena), k + 1, NULL);
+        neighbor_lists one = searched(index, neighbors_point(index, row, test_arena), k + 1, nullptr);
         ck_assert_uint_eq(one.rows[0], row);
         ck_assert_mem_eq(one.rows, batch.rows + row * (k + 1), (k + 1) * sizeof *one.rows);
         ck_assert_mem_eq(one.distances, batch.distances + row * (k + 1), (k + 1) * sizeof(float));
@@ -152,12 +152,12 @@ START_TEST(threads_change_nothing)
 {
     matrix points = blob_points(20000, 3, 6, 3, 4), queries = blob_points(5000, 3, 6, 3, 5);
     team *t = team_in(test_arena, 3);
-    const neighbor_index *alone = index_of(points, NULL), *shared = index_of(points, t);
+    const neighbor_index *alone = index_of(points, nullptr), *shared = index_of(points, t);
     size_t row_bytes = points.rows * sizeof(uint32_t);
     ck_assert(memcmp(neighbors_tree(alone)->rows, neighbors_tree(shared)->rows, row_bytes) == 0);
-    ck_assert(memcmp(of_points(alone, 4, NULL).rows, of_points(shared, 4, t).rows, 4 * row_bytes) == 0);
+    ck_assert(memcmp(of_points(alone, 4, nullptr).rows, of_points(shared, 4, t).rows, 4 * row_bytes) == 0);
     neighbor_lists found = searched(shared, queries, 4, t);
-    ck_assert(memcmp(searched(alone, queries, 4, NULL).rows, found.rows, row_bytes) == 0);
+    ck_assert(memcmp(searched(alone, queries, 4, nullptr).rows, found.rows, row_bytes) == 0);
     assert_nearest(points, queries, found, 1e-5);
 }
 END_TEST
@@ -191,7 +191,7 @@ START_TEST(the_tree_is_balanced_whatever_the_duplicates)
         return;
     for (size_t levels = 1; levels < 2000; levels *= 12) {
         matrix points = grid_points(KD_LEAF * 256 - 5, 2, levels, levels);
-        ck_assert_uint_eq(checked_depth(neighbors_tree(index_of(points, NULL)), points, 0), 9);
+        ck_assert_uint_eq(checked_depth(neighbors_tree(index_of(points, nullptr)), points, 0), 9);
     }
 }
 END_TEST
@@ -226,7 +226,7 @@ START_TEST(rows_that_all_differ_are_not_copied)
 {
     matrix x = blob_points(500, 4, 2, 1, 1);
     distinct_rows found;
-    assert_ok(distinct_find(x, NULL, test_arena, &found, &test_error));
+    assert_ok(distinct_find(x, nullptr, test_arena, &found, &test_error));
     ck_assert_ptr_eq(found.points.values, x.values);
 }
 END_TEST
@@ -234,7 +234,7 @@ END_TEST
 START_TEST(a_canceled_team_stops_every_step)
 {
     matrix points = blob_points(500, 4, 2, 1, 1);
-    const neighbor_index *index = index_of(points, NULL), *unbuilt;
+    const neighbor_index *index = index_of(points, nullptr), *unbuilt;
     neighbor_lists lists;
     distinct_rows rows;
     team *t = team_in(test_arena, 2);
@@ -253,10 +253,10 @@ static err_code use_everything(void *context, arena *a, err_info *err)
     distinct_rows rows;
     const neighbor_index *index;
     neighbor_lists lists;
-    TRY(distinct_find(*x, NULL, a, &rows, err));
-    TRY(neighbors_build(rows.points, NULL, a, &index, err));
-    TRY(neighbors_of_points(index, 3, NULL, a, &lists, err));
-    return neighbors_search(index, *x, 3, NULL, a, &lists, err);
+    TRY(distinct_find(*x, nullptr, a, &rows, err));
+    TRY(neighbors_build(rows.points, nullptr, a, &index, err));
+    TRY(neighbors_of_points(index, 3, nullptr, a, &lists, err));
+    return neighbors_search(index, *x, 3, nullptr, a, &lists, err);
 }
 
 START_TEST(any_allocation_may_fail)

@@ -36,7 +36,7 @@ static err_code try_fit(const table *lines, int64_t as_of, arena *a, fitted *out
 
 static fitted fit_as_of(const table *lines, int64_t as_of)
 {
-    fitted f = {0};
+    fitted f = {};
     assert_ok(try_fit(lines, as_of, test_arena, &f, &test_error));
     return f;
 }
@@ -61,7 +61,7 @@ static int64_t cell(fitted f, size_t which, size_t row)
     return f.customers->columns[which]->integers[row];
 }
 
-static table *no_lines(void)
+static table *no_lines()
 {
     return typed_table("customer:i,order:i,date:d,amount");
 }
@@ -232,7 +232,7 @@ static void assert_scores_follow_values(fitted f, size_t measure, size_t score, 
 
 START_TEST(random_lines_match_a_naive_reference)
 {
-    naive_order orders[CUSTOMERS][ORDER_IDS + DAYS] = {0};
+    naive_order orders[CUSTOMERS][ORDER_IDS + DAYS] = {};
     fitted f = fit_as_of(random_lines((uint64_t)_i, orders), MISSING_INTEGER);
     for (size_t row = 0; row < f.customers->rows; row++) {
         int64_t cents = 0, frequency = 0, last_day = 0;
@@ -262,13 +262,13 @@ static err_code fit_and_apply(const table *lines, const table *rows, arena *a, t
     ml_opening opening = {.artifact = &f.artifact, .arena = a, .inputs = table_new(a, 0)};
     TRY(arena_status(a, err));
     TRY(orders_open(&opening, &model, err));
-    return orders_apply(model, rows, NULL, a, out, err);
+    return orders_apply(model, rows, nullptr, a, out, err);
 }
 
 START_TEST(new_lines_count_to_the_later_of_as_of_and_the_customers_last)
 {
     const table *lines = typed_table("customer,order:t,date:d,amount\n1,A,10,5\n2,B,20,50");
-    table *customers = NULL;
+    table *customers = nullptr;
     assert_ok(fit_and_apply(lines, typed_table(HEADER "7.0,A,15,1\n7,B,12,1\n8,C,30,90\n8,D,33,-1"),
                             test_arena, &customers, &test_error));
     assert_holds(rows_text(customers, 0, 1), "'id':'7','recency_days':5,'frequency':2,'monetary':2,");

@@ -21,7 +21,7 @@ static span png_of(const pixel *pixels, span profile)
     ck_assert_int_eq(
         spng_encode_image(png, pixels, PIXELS * sizeof *pixels, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE), 0);
     size_t size;
-    const char *bytes = arena_adopt(test_arena, spng_get_png_buffer(png, &size, &(int){0}), free);
+    const char *bytes = arena_adopt(test_arena, spng_get_png_buffer(png, &size, &(int){}), free);
     spng_ctx_free(png);
     return (span){bytes, size};
 }
@@ -31,7 +31,7 @@ static span jpeg_turned(char orientation)
 {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    unsigned char *bytes = NULL, row[WIDTH] = {0};
+    unsigned char *bytes = nullptr, row[WIDTH] = {};
     unsigned long size = 0;
     jpeg_create_compress(&jpeg);
     jpeg_mem_dest(&jpeg, &bytes, &size);
@@ -53,7 +53,7 @@ static span jpeg_turned(char orientation)
 
 static err_code try_quantizing(void *request, arena *a, err_info *err)
 {
-    buffer file = {0};
+    buffer file = {};
     err_code code = ml_quantize_png(request, a, &file, err);
     buffer_destroy(&file);
     return code;
@@ -61,7 +61,7 @@ static err_code try_quantizing(void *request, arena *a, err_info *err)
 
 static image quantized(span file, size_t colors, bool dithers)
 {
-    buffer out = {0};
+    buffer out = {};
     image back;
     ml_image_request request = {file, colors, dithers, .most_pixels = PIXELS};
     assert_ok(ml_quantize_png(&request, test_arena, &out, &test_error));
@@ -72,7 +72,7 @@ static image quantized(span file, size_t colors, bool dithers)
     return back;
 }
 
-static const pixel *soft_disc(void)
+static const pixel *soft_disc()
 {
     pixel *pixels = arena_array(test_arena, PIXELS, sizeof *pixels);
     for (int y = 0; y < HEIGHT; y++) {
@@ -87,7 +87,7 @@ static const pixel *soft_disc(void)
 START_TEST(clear_pixels_stay_clear_and_opaque_ones_opaque)
 {
     const pixel *disc = soft_disc();
-    image back = quantized(png_of(disc, (span){0}), (size_t)2 << (_i / 2 * 2), _i % 2);
+    image back = quantized(png_of(disc, (span){}), (size_t)2 << (_i / 2 * 2), _i % 2);
     for (size_t i = 0; i < PIXELS; i++)
         if (disc[i].alpha == 0 || disc[i].alpha == 255)
             ck_assert_int_eq(back.pixels[i].alpha, disc[i].alpha);
@@ -99,7 +99,7 @@ START_TEST(few_colours_are_kept_exactly_at_every_depth)
     pixel pixels[PIXELS];
     for (size_t i = 0; i < PIXELS; i++)
         pixels[i] = (pixel){{(uint8_t)(i * 7 % colors), 1, 2, (uint8_t)(1 + 254 * (i % 2))}};
-    ck_assert_mem_eq(quantized(png_of(pixels, (span){0}), colors, true).pixels, pixels, sizeof pixels);
+    ck_assert_mem_eq(quantized(png_of(pixels, (span){}), colors, true).pixels, pixels, sizeof pixels);
 }
 
 static double worst_column_error(const pixel *wanted, image got)
@@ -119,10 +119,10 @@ START_TEST(a_ramp_gets_its_best_two_colours_and_dithering_keeps_its_means)
     pixel ramp[PIXELS];
     for (size_t i = 0; i < PIXELS; i++)
         ramp[i] = (pixel){{(uint8_t)(i % WIDTH * 4), 0, 0, 255}};
-    image plain = quantized(png_of(ramp, (span){0}), 2, false);
+    image plain = quantized(png_of(ramp, (span){}), 2, false);
     ck_assert_int_le(abs(plain.pixels[0].red - 46) + abs(plain.pixels[WIDTH - 1].red - 142), 4);
     ck_assert_double_gt(worst_column_error(ramp, plain), 40);
-    ck_assert_double_lt(worst_column_error(ramp, quantized(png_of(ramp, (span){0}), 2, true)), 20);
+    ck_assert_double_lt(worst_column_error(ramp, quantized(png_of(ramp, (span){}), 2, true)), 20);
 }
 
 START_TEST(a_jpeg_is_turned_as_it_is_to_be_shown)
@@ -135,11 +135,11 @@ START_TEST(a_jpeg_is_turned_as_it_is_to_be_shown)
     ck_assert_int_gt(back.pixels[y * back.width + x].red, 200);
 }
 
-static span linear_profile(void)
+static span linear_profile()
 {
     static const cmsCIExyY white = {0.3127, 0.329, 1};
     static const cmsCIExyYTRIPLE primaries = {{0.64, 0.33, 1}, {0.3, 0.6, 1}, {0.15, 0.06, 1}};
-    cmsToneCurve *curve = cmsBuildGamma(NULL, 1);
+    cmsToneCurve *curve = cmsBuildGamma(nullptr, 1);
     cmsHPROFILE profile = cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve});
     cmsUInt32Number size = 4096;
     char *bytes = arena_array(test_arena, size, 1);
@@ -164,7 +164,7 @@ START_TEST(a_profile_goes_with_the_png_and_into_the_listed_colours)
 
 START_TEST(a_cut_or_oversized_file_is_refused)
 {
-    span file = _i ? jpeg_turned(1) : png_of(soft_disc(), (span){0});
+    span file = _i ? jpeg_turned(1) : png_of(soft_disc(), (span){});
     for (size_t size = 0; size < file.size - 30; size += 7) {
         ml_image_request cut = {{file.data, size}, 8, .most_pixels = PIXELS};
         ck_assert_int_eq(try_quantizing(&cut, test_arena, &test_error), ERR_MALFORMED);

@@ -21,12 +21,13 @@ static scene *scene_of(const table *customers)
     feature_profile *profiles = arena_array(test_arena, features, sizeof *profiles);
     int32_t *labels = arena_array(test_arena, customers->rows, sizeof *labels);
     for (size_t i = 0; i < features; i++)
-        assert_ok(profile_column(customers->columns[i], 1000, NULL, test_arena, &profiles[i], &test_error));
+        assert_ok(
+            profile_column(customers->columns[i], 1000, nullptr, test_arena, &profiles[i], &test_error));
     for (size_t row = 0; row < customers->rows; row++) {
         labels[row] = (int32_t)column_number(customers->columns[features], row);
         count = size_max(count, (size_t)labels[row] + 1);
     }
-    assert_ok(partition_new(labels, customers->rows, count, NULL, test_arena, &s->segments, &test_error));
+    assert_ok(partition_new(labels, customers->rows, count, nullptr, test_arena, &s->segments, &test_error));
     s->customers = customers;
     s->subjects = (portrait_subjects){{profiles, features}, &s->segments, false};
     return s;
@@ -65,7 +66,7 @@ static void bind_exported(sqlite3_stmt *insert, int position, const column *c, s
 /* The customers as their export would be loaded. */
 static sqlite3 *database_of(const table *customers)
 {
-    char *columns = NULL;
+    char *columns = nullptr;
     const char *places = "?";
     for (size_t i = 0; i < customers->column_count; i++) {
         columns = sqlite3_mprintf("%z%s\"%w\" NUMERIC", columns, i ? "," : "", customers->columns[i]->name);
@@ -74,10 +75,11 @@ static sqlite3 *database_of(const table *customers)
     sqlite3 *db;
     sqlite3_stmt *insert;
     ck_assert_int_eq(sqlite3_open(":memory:", &db), SQLITE_OK);
-    sqlite3_exec(db, arena_printf(test_arena, "BEGIN; CREATE TABLE c (%s)", columns), NULL, NULL, NULL);
+    sqlite3_exec(db, arena_printf(test_arena, "BEGIN; CREATE TABLE c (%s)", columns), nullptr, nullptr,
+                 nullptr);
     sqlite3_free(columns);
     const char *sql = arena_printf(test_arena, "INSERT INTO c VALUES (%s)", places);
-    ck_assert_int_eq(sqlite3_prepare_v2(db, sql, -1, &insert, NULL), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_prepare_v2(db, sql, -1, &insert, nullptr), SQLITE_OK);
     for (size_t row = 0; row < customers->rows; row++) {
         for (size_t i = 0; i < customers->column_count; i++)
             bind_exported(insert, (int)i + 1, customers->columns[i], row);
@@ -97,7 +99,7 @@ static double check_rules(const scene *s, const table *portraits)
         const char *sql = arena_printf(test_arena, "SELECT count(*), total(segment = %zu) FROM c WHERE %s",
                                        segment, cell(portraits, "rule_sql", segment));
         sqlite3_stmt *query;
-        ck_assert_msg(sqlite3_prepare_v2(db, sql, -1, &query, NULL) == SQLITE_OK, "%s", sql);
+        ck_assert_msg(sqlite3_prepare_v2(db, sql, -1, &query, nullptr) == SQLITE_OK, "%s", sql);
         ck_assert_int_eq(sqlite3_step(query), SQLITE_ROW);
         double all = sqlite3_column_double(query, 0), members = sqlite3_column_double(query, 1);
         double size = (double)partition_size(&s->segments, segment);
@@ -273,7 +275,7 @@ END_TEST
 static err_code attempt_portraits(void *context, arena *a, err_info *err)
 {
     table *out;
-    return try_portraits(context, NULL, a, &out, err);
+    return try_portraits(context, nullptr, a, &out, err);
 }
 
 START_TEST(running_out_of_memory_is_an_error)

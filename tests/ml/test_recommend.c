@@ -70,7 +70,7 @@ static shop *random_shop(uint64_t seed, size_t orders)
 }
 
 /* a goes with b; z sells best; customer 0 has only a, and customer 19 nothing. */
-static shop *small_shop(void)
+static shop *small_shop()
 {
     shop *s = shop_new(20);
     sell(s, 0, 1, "a");
@@ -132,7 +132,7 @@ static const char *letters(const table *offers)
 
 static size_t item_number(const column *items, size_t row)
 {
-    return strtoul(arena_string(test_arena, column_text(items, row)), NULL, 10);
+    return strtoul(arena_string(test_arena, column_text(items, row)), nullptr, 10);
 }
 
 START_TEST(links_come_first_and_best_sellers_fill_up)
@@ -228,7 +228,7 @@ START_TEST(offers_are_new_sorted_and_to_the_customers_taste)
         const table *all = for_customer(r, customer, false, SIZE_MAX);
         ck_assert_uint_eq(offers->rows, 3);
         assert_same_rows(offers, all, 0);
-        bool offered[AISLES * AISLE_ITEMS] = {0}, sound = true;
+        bool offered[AISLES * AISLE_ITEMS] = {}, sound = true;
         const float *scores = table_find(all, "score")->floats;
         for (size_t i = 0; i < all->rows; i++) {
             size_t item = item_number(all->columns[0], i);
@@ -263,7 +263,7 @@ START_TEST(similar_customers_match_a_naive_cosine)
 {
     const shop *s = random_shop(_i, 600);
     const recommender *r = opened(s);
-    bool has[AISLES * AISLE_ITEMS][SHOPPERS] = {0};
+    bool has[AISLES * AISLE_ITEMS][SHOPPERS] = {};
     for (size_t line = 0; line < s->lines.lines; line++)
         has[item_number(s->item, line)][s->customer[line]] = true;
     for (size_t x = 0; x < SHOPPERS; x += 7) {
@@ -349,7 +349,7 @@ END_TEST
 START_TEST(no_item_column_gives_no_recommender)
 {
     shop *s = small_shop();
-    s->lines.item = NULL;
+    s->lines.item = nullptr;
     ck_assert_ptr_null(opened(s));
 }
 END_TEST
@@ -396,7 +396,7 @@ static err_code fit_and_ask(void *context, arena *a, err_info *err)
 {
     const shop *s = context;
     ml_artifact artifact;
-    TRY(try_fit(s, NULL, a, &artifact, err));
+    TRY(try_fit(s, nullptr, a, &artifact, err));
     ml_opening opening = {.artifact = &artifact, .arena = a};
     const recommender *r;
     TRY(recommender_open(&opening, SHOPPERS, &r, err));

@@ -44,7 +44,7 @@ START_TEST(sex_splits_no_segment)
 {
     static const char *const sexes[] = {"f", "m"};
     table *data = blob_table(1000, 2, 5, 4);
-    column *coded = _i ? table_add(data, "sex", COLUMN_INTEGER) : NULL;
+    column *coded = _i ? table_add(data, "sex", COLUMN_INTEGER) : nullptr;
     for (size_t row = 0; coded && row < data->rows; row++)
         coded->integers[row] = (int64_t)(row % 2) + 1;
     if (!coded)
@@ -69,11 +69,11 @@ static size_t retrained_k(const table *data, trained live)
 {
     ml_spec *spec;
     ml_artifact next;
-    table_summary summary = {.rows = data->rows, .schema = table_take(test_arena, data, NULL, 0)};
-    assert_ok(ml_spec_parse(quoted_json(automatic), NULL, &summary, test_ml_limits, test_arena, &spec,
+    table_summary summary = {.rows = data->rows, .schema = table_take(test_arena, data, nullptr, 0)};
+    assert_ok(ml_spec_parse(quoted_json(automatic), nullptr, &summary, test_ml_limits, test_arena, &spec,
                             &test_error));
     ml_history history = {.live = &live.artifact, .unused_number = 8};
-    assert_ok(ml_fit(spec, data, &history, NULL, test_arena, &next, &test_error));
+    assert_ok(ml_fit(spec, data, &history, nullptr, test_arena, &next, &test_error));
     return artifact_find(&next, "segments")->rows;
 }
 

@@ -8,7 +8,7 @@
 static const neighbor_index *index_of(matrix points)
 {
     const neighbor_index *index;
-    assert_ok(neighbors_build(points, NULL, test_arena, &index, &test_error));
+    assert_ok(neighbors_build(points, nullptr, test_arena, &index, &test_error));
     return index;
 }
 
@@ -79,7 +79,7 @@ static void assert_cores(matrix points, const uint32_t *counts, size_t min_sampl
 
 static void assert_minimal(matrix points, const uint32_t *counts, size_t min_samples)
 {
-    spanning_tree tree = tree_of(points, counts, min_samples, NULL);
+    spanning_tree tree = tree_of(points, counts, min_samples, nullptr);
     assert_cores(points, counts, min_samples, tree.core_distances);
     ck_assert_uint_eq(tree.edge_count, points.rows - 1);
     size_t *parents = arena_zeroed(test_arena, points.rows + 1, sizeof *parents), wrong = 0;
@@ -108,8 +108,9 @@ START_TEST(agrees_with_prim_in_any_dimensions)
     const size_t widths[] = {1, 2, 3, 8, 20, 128}, samples[] = {1, 2, 10, 150};
     for (size_t w = 0; w < 6; w++)
         for (size_t s = 0; s < 4; s++)
-            assert_minimal(blob_points(widths[w] > 8 ? 200 : 500, widths[w], 5, 6, w + s), NULL, samples[s]);
-    assert_minimal(blob_points(2500, 2, 12, 10, 7), NULL, 5);
+            assert_minimal(blob_points(widths[w] > 8 ? 200 : 500, widths[w], 5, 6, w + s), nullptr,
+                           samples[s]);
+    assert_minimal(blob_points(2500, 2, 12, 10, 7), nullptr, 5);
 }
 END_TEST
 
@@ -119,7 +120,7 @@ START_TEST(ties_and_counts_on_a_grid)
     for (uint32_t i = 0; i < 25 * 25; i++)
         counts[i] = 1 + i * i % 7;
     for (size_t min_samples = 1; min_samples < 20; min_samples += 4) {
-        assert_minimal(grid(25), NULL, min_samples);
+        assert_minimal(grid(25), nullptr, min_samples);
         assert_minimal(grid(25), counts, min_samples);
     }
 }
@@ -127,7 +128,7 @@ END_TEST
 
 START_TEST(too_few_rows_reach_to_the_farthest)
 {
-    assert_minimal(grid(1), NULL, 5);
+    assert_minimal(grid(1), nullptr, 5);
     assert_minimal(grid(2), (uint32_t[]){1, 2, 1, 3}, 50);
 }
 END_TEST
@@ -138,7 +139,7 @@ START_TEST(distances_too_large_for_a_float_stay_finite)
     for (size_t i = 0; i < points.rows * points.cols; i++)
         points.values[i] *= 1e30F;
     for (size_t min_samples = 1; min_samples < 4; min_samples++)
-        ck_assert(isfinite(tree_of(points, NULL, min_samples, NULL).weights[points.rows - 2]));
+        ck_assert(isfinite(tree_of(points, nullptr, min_samples, nullptr).weights[points.rows - 2]));
 }
 END_TEST
 
@@ -147,7 +148,7 @@ START_TEST(threads_change_nothing)
     matrix points = _i ? grid(120) : blob_points(15000, 3, 9, 8, 1);
     team *t = team_in(test_arena, 4);
     team_stage(t, "spanning", 1);
-    spanning_tree alone = tree_of(points, NULL, 6, NULL), shared = tree_of(points, NULL, 6, t);
+    spanning_tree alone = tree_of(points, nullptr, 6, nullptr), shared = tree_of(points, nullptr, 6, t);
     ck_assert_mem_eq(alone.from, shared.from, alone.edge_count * sizeof *alone.from);
     ck_assert_mem_eq(alone.to, shared.to, alone.edge_count * sizeof *alone.to);
     const char *stage;
@@ -160,7 +161,7 @@ START_TEST(a_canceled_team_stops_it)
     team *t = team_in(test_arena, 2);
     team_cancel(t);
     spanning_tree tree;
-    assert_fails(spanning_tree_find(index_of(grid(20)), NULL, 5, t, test_arena, &tree, &test_error),
+    assert_fails(spanning_tree_find(index_of(grid(20)), nullptr, 5, t, test_arena, &tree, &test_error),
                  ERR_CANCELED, "canceled");
 }
 END_TEST
@@ -168,7 +169,7 @@ END_TEST
 static err_code span_points(void *context, arena *a, err_info *err)
 {
     spanning_tree tree;
-    return spanning_tree_find(context, NULL, 5, NULL, a, &tree, err);
+    return spanning_tree_find(context, nullptr, 5, nullptr, a, &tree, err);
 }
 
 START_TEST(any_allocation_may_fail)

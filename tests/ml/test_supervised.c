@@ -28,7 +28,7 @@ START_TEST(coefficients_are_in_the_users_units)
 {
     if (!use_set(_i))
         return;
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, "a,plan:t,member:b,y");
     for (int i = 0; i < 500; i++) {
         double a = 1000 + i % 37, y = 7 - 3 * a + 0.5 * a * a + (i % 3 == 0 ? 40 : 0) + 2 * (i % 2);
@@ -90,7 +90,7 @@ START_TEST(linear_weights_are_the_optimum)
             pull += x[j]->numbers[row] * (x[4]->numbers[row] - fitted[row]);
         ck_assert_double_eq_tol(pull, l2 * coefficient(m, x[j]->name), 1e-5);
     }
-    ck_assert((strstr(report_text(m, "warnings"), "'x2' is collinear") != NULL) == (_i & 4 && l2 == 0));
+    ck_assert((strstr(report_text(m, "warnings"), "'x2' is collinear") != nullptr) == (_i & 4 && l2 == 0));
 }
 
 START_TEST(a_constant_target_has_no_r2)
@@ -118,7 +118,7 @@ START_TEST(separable_classes_stay_finite)
         trained m = train_model(
             textf("{'algorithm':'logistic','target':'y','params':{'l2':%d,'test_fraction':0}}", l2), data);
         ck_assert_int_eq(json_is_true(value_at(metrics_of(m), "converged")), l2);
-        ck_assert_int_eq(strstr(report_text(m, "warnings"), "separate") == NULL, l2);
+        ck_assert_int_eq(strstr(report_text(m, "warnings"), "separate") == nullptr, l2);
         ck_assert_double_gt(coefficient(m, "x"), 0);
         ck_assert_str_eq(
             rows_text(predictions(m, typed_table("x\n-1e6\n1e6")), 0, 2),

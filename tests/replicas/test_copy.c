@@ -12,14 +12,14 @@ static const char *copy(const char *from, const char *to)
         textf("'%s' copy --from '%s' --to '%s' 2>&1; echo status $?", KINDRED_BINARY, from, to));
 }
 
-static const char *new_file(void)
+static const char *new_file()
 {
     return textf("%s/kindred.db", test_directory());
 }
 
 static service *serve_with_key(const char *location)
 {
-    service *s = replica_new(location, NULL);
+    service *s = replica_new(location, nullptr);
     s->key = admin_key;
     service_start(s);
     return s;
@@ -35,7 +35,7 @@ static reply call_as(const char *key, service *s, const char *request, const cha
 /* Puts rows in every table, and gives a key that it made. */
 static const char *fill(const char *location)
 {
-    service *s = replica(location, NULL);
+    service *s = replica(location, nullptr);
     const char *hook = textf("{'url': '%s', 'events': ['job.succeeded']}", inbox_closed().url);
     expect(201, call(s, "POST /v1/webhooks", quoted(hook)));
     upload(s, "d", three_groups(900));
@@ -60,7 +60,7 @@ static const char *all_answers(const char *location, const char *key)
     service *s = serve_with_key(location);
     const char *all = call_as(key, s, "POST /v1/models/m/predict", "x,y\n1,2\n").text;
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        all = textf("%s%s", all, call_as(key, s, textf("GET /v1/%s", paths[i]), NULL).text);
+        all = textf("%s%s", all, call_as(key, s, textf("GET /v1/%s", paths[i]), nullptr).text);
     service_stop(s);
     return all;
 }
@@ -77,7 +77,7 @@ static void assert_copies(const char *from, const char *to)
 
 START_TEST(there_and_back_gives_the_same_answers)
 {
-    const char *file = new_file(), *shared = database_new(NULL), *back = new_file();
+    const char *file = new_file(), *shared = database_new(nullptr), *back = new_file();
     const char *key = fill(file);
     const char *expected = all_answers(file, key);
     assert_copies(file, shared);
@@ -91,14 +91,14 @@ START_TEST(there_and_back_gives_the_same_answers)
 
 START_TEST(a_used_target_and_an_empty_source_are_refused)
 {
-    service *file = replica(new_file(), NULL), *shared = replica(NULL, NULL);
+    service *file = replica(new_file(), nullptr), *shared = replica(nullptr, nullptr);
     upload(file, "here", "x\n1\n");
     upload(shared, "there", "x\n2\n");
     service_stop(file);
     assert_contains(copy(file->db, shared->db), "has been used. Name a new one.\nstatus 1");
     assert_contains(copy(shared->db, file->db), "has been used");
-    assert_contains(copy(database_new(NULL), new_file()), "nothing to copy");
-    assert_contains(copy(new_file(), database_new(NULL)), "neither a file");
+    assert_contains(copy(database_new(nullptr), new_file()), "nothing to copy");
+    assert_contains(copy(new_file(), database_new(nullptr)), "neither a file");
     assert_has(get(shared, "/v1/datasets"), "{'rows': [{'name': 'there'}]}");
 }
 
@@ -110,7 +110,7 @@ START_TEST(no_table_is_left_out)
     const char *others =
         textf("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN (%s)",
               listed);
-    ck_assert_str_eq(database_text(replica(NULL, NULL)->db, others), "");
+    ck_assert_str_eq(database_text(replica(nullptr, nullptr)->db, others), "");
 }
 
 void add_tests(TCase *tests)

@@ -24,8 +24,8 @@ static void assert_unavailable(reply r)
 
 START_TEST(open_models_answer_until_they_are_too_stale)
 {
-    service *s = replica(with_password(database_new(NULL), "sesame"), LIST("--max-staleness", "4"));
-    service *late = replica_new(s->db, NULL);
+    service *s = replica(with_password(database_new(nullptr), "sesame"), LIST("--max-staleness", "4"));
+    service *late = replica_new(s->db, nullptr);
     upload(s, "d", three_groups(90));
     train(s, "m", "d", "'id': 'id'");
     const char *answer = predict_point(s, "m").text;
@@ -36,13 +36,13 @@ START_TEST(open_models_answer_until_they_are_too_stale)
     get(s, "/readyz");
     assert_unavailable(call(s, "PUT /v1/datasets/e", "x\n1\n"));
     assert_unavailable(call(s, "POST /v1/jobs", kmeans_spec("m", "d", "")));
-    assert_unavailable(call(s, "DELETE /v1/models/m", NULL));
+    assert_unavailable(call(s, "DELETE /v1/models/m", nullptr));
     assert_unavailable(predict_point(s, "unknown"));
     ck_assert_str_eq(predict_point(s, "m").text, answer);
 
     assert_eventually(answers(s, "GET /readyz", 503, "--max-staleness"));
     assert_unavailable(predict_point(s, "m"));
-    assert_unavailable(call(s, "GET /v1/models/m/rows/7", NULL));
+    assert_unavailable(call(s, "GET /v1/models/m/rows/7", nullptr));
     get(s, "/healthz");
     const char *refusal = service_refusal(late);
     assert_contains(refusal, "Cannot reach PostgreSQL");
@@ -58,7 +58,7 @@ START_TEST(open_models_answer_until_they_are_too_stale)
 
 START_TEST(a_job_and_the_news_outlast_a_restart)
 {
-    service *a = replica(NULL, NULL), *b = replica(a->db, LIST("--role", "api"));
+    service *a = replica(nullptr, nullptr), *b = replica(a->db, LIST("--role", "api"));
     const char *job = start_slow_job(a, "m", 1);
     control_cluster("stop --mode fast");
     assert_eventually(strstr(service_log(b), "database_lost"));
@@ -72,18 +72,18 @@ START_TEST(a_job_and_the_news_outlast_a_restart)
 /* With `hostaddr`, even a misread address would look up no name and lead nowhere but to this cluster. */
 START_TEST(a_mistyped_address_is_refused_without_its_password)
 {
-    const char *location = database_new(NULL);
+    const char *location = database_new(nullptr);
     const char *pinned =
         textf("%s&hostaddr=127.0.0.1&port=%s", location, database_text(location, "SHOW port"));
     const char *mistakes[] = {with_password(pinned, "open@sesame"), with_password(pinned, "sesame/open"),
                               with_password(pinned, "sesame%"),
                               textf("pg%s", strstr(with_password(pinned, "sesame"), "://"))};
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
-        const char *refusal = service_refusal(replica_new(mistakes[i], NULL));
+        const char *refusal = service_refusal(replica_new(mistakes[i], nullptr));
         assert_contains(refusal, "postgresql://");
         ck_assert_msg(!strstr(refusal, "sesame"), "%s", refusal);
     }
-    replica(with_password(pinned, "open%40sesame"), NULL);
+    replica(with_password(pinned, "open%40sesame"), nullptr);
 }
 
 void add_tests(TCase *tests)

@@ -8,9 +8,9 @@ static const char three[] = "'id': 'id', 'params': {'k': 3}";
 
 START_TEST(replicas_that_start_together_migrate_once)
 {
-    service *all[4] = {replica_new(NULL, NULL)};
+    service *all[4] = {replica_new(nullptr, nullptr)};
     for (size_t i = 1; i < COUNT_OF(all); i++)
-        all[i] = replica_new(all[0]->db, NULL);
+        all[i] = replica_new(all[0]->db, nullptr);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         service_spawn(all[i]);
     for (size_t i = 0; i < COUNT_OF(all); i++) {
@@ -24,7 +24,7 @@ START_TEST(replicas_that_start_together_migrate_once)
 
 START_TEST(a_new_version_answers_at_once_where_its_success_was_heard)
 {
-    service *a = replica(NULL, NULL), *b = replica(a->db, LIST("--role", "api"));
+    service *a = replica(nullptr, nullptr), *b = replica(a->db, LIST("--role", "api"));
     upload(a, "d", three_groups(90));
     expect(404, predict_point(b, "m"));
     train(a, "m", "d", three);
@@ -41,13 +41,13 @@ START_TEST(a_new_version_answers_at_once_where_its_success_was_heard)
 
 START_TEST(changes_to_models_spread)
 {
-    service *a = replica(NULL, NULL), *b = replica(a->db, NULL);
+    service *a = replica(nullptr, nullptr), *b = replica(a->db, nullptr);
     upload(a, "d", three_groups(90));
     train(a, "m", "d", three);
     train(a, "m", "d", three);
     assert_spreads(number_at(predict_point(b, "m").json, "version") == 2);
 
-    expect(200, call(a, "POST /v1/models/m@1/promote", NULL));
+    expect(200, call(a, "POST /v1/models/m@1/promote", nullptr));
     assert_spreads(number_at(predict_point(b, "m").json, "version") == 1);
 
     expect(200, call(a, "PATCH /v1/models/m/clusters/0", "{\"name\": \"Regulars\"}"));
@@ -60,17 +60,17 @@ START_TEST(changes_to_models_spread)
                    answers(b, "GET /v1/models/m@2/rows/7", 404, ""));
 
     expect(200, predict_point(b, "m@2"));
-    expect(204, call(a, "DELETE /v1/models/m@2", NULL));
+    expect(204, call(a, "DELETE /v1/models/m@2", nullptr));
     assert_spreads(predict_point(b, "m@2").status == 404);
 
     expect(200, predict_point(b, "m"));
-    expect(204, call(a, "DELETE /v1/models/m", NULL));
+    expect(204, call(a, "DELETE /v1/models/m", nullptr));
     assert_spreads(predict_point(b, "m").status == 404);
 }
 
 START_TEST(new_and_revoked_keys_spread)
 {
-    service *a = replica_new(NULL, NULL), *b = replica_new(a->db, NULL);
+    service *a = replica_new(nullptr, nullptr), *b = replica_new(a->db, nullptr);
     a->key = b->key = "the-admin-key-of-this-test";
     service_start(a);
     service_start(b);
@@ -78,14 +78,14 @@ START_TEST(new_and_revoked_keys_spread)
     json_t *made =
         expect(201, call_with(a, "POST /v1/keys", quoted("{'name': 'n', 'scope': 'read'}"), admin));
     const char *const *reader = LIST(textf("Authorization: Bearer %s", text_at(made, "key")));
-    assert_spreads(call_with(b, "GET /v1/models", NULL, reader).status == 200);
-    expect(204, call_with(a, textf("DELETE /v1/keys/%s", text_at(made, "id")), NULL, admin));
-    assert_spreads(call_with(b, "GET /v1/models", NULL, reader).status == 401);
+    assert_spreads(call_with(b, "GET /v1/models", nullptr, reader).status == 200);
+    expect(204, call_with(a, textf("DELETE /v1/keys/%s", text_at(made, "id")), nullptr, admin));
+    assert_spreads(call_with(b, "GET /v1/models", nullptr, reader).status == 401);
 }
 
 START_TEST(an_api_replica_follows_and_cancels_a_workers_job)
 {
-    service *api = replica(NULL, LIST("--role", "api"));
+    service *api = replica(nullptr, LIST("--role", "api"));
     upload(api, "d", three_groups(90));
     const char *first = submit(api, "first", "d", three);
     assert_has(get(api, textf("%s?wait=1", first)), "{'status': 'queued'}");
@@ -93,8 +93,8 @@ START_TEST(an_api_replica_follows_and_cancels_a_workers_job)
     service *worker = replica(api->db, LIST("--role", "worker"));
     assert_has(await_job(api, first), "{'status': 'succeeded'}");
     expect(404, predict_point(worker, "first"));
-    expect(200, call(worker, "GET /readyz", NULL));
-    expect(200, call(worker, "GET /metrics", NULL));
+    expect(200, call(worker, "GET /readyz", nullptr));
+    expect(200, call(worker, "GET /metrics", nullptr));
 
     const char *job = start_long_job(api, "m");
     assert_eventually(number_at(get(api, job), "progress") > 0);
@@ -118,7 +118,7 @@ START_TEST(a_role_needs_postgres)
 START_TEST(two_senders_deliver_each_event_once)
 {
     enum { EVENTS = 20 };
-    service *a = replica(NULL, NULL), *b = replica(a->db, NULL);
+    service *a = replica(nullptr, nullptr), *b = replica(a->db, nullptr);
     inbox box = inbox_new();
     upload(a, "d", three_groups(30));
     expect(201, call(a, "POST /v1/webhooks",
@@ -137,7 +137,7 @@ START_TEST(two_senders_deliver_each_event_once)
 
 START_TEST(a_backup_is_left_to_pg_dump)
 {
-    assert_problem(call(replica(NULL, NULL), "GET /v1/backup", NULL), 409, "pg_dump");
+    assert_problem(call(replica(nullptr, nullptr), "GET /v1/backup", nullptr), 409, "pg_dump");
 }
 
 /* PostgreSQL refuses such text where SQLite takes it. */
@@ -149,9 +149,9 @@ START_TEST(text_that_is_not_utf8_is_no_fault_of_the_servers)
         "DELETE /v1/webhooks/%FF", "DELETE /v1/keys/%FF",      "GET /v1/webhooks/%FF/deliveries",
         "GET /v1/jobs/a%00b",
     };
-    service *shared = replica(NULL, NULL), *alone = replica("kindred.db", NULL);
+    service *shared = replica(nullptr, nullptr), *alone = replica("kindred.db", nullptr);
     for (size_t i = 0; i < COUNT_OF(requests); i++)
-        expect(call(alone, requests[i], NULL).status, call(shared, requests[i], NULL));
+        expect(call(alone, requests[i], nullptr).status, call(shared, requests[i], nullptr));
 
     const char *const *latin1 = LIST("Idempotency-Key: caf\xE9");
     upload(shared, "d", three_groups(30));

@@ -12,17 +12,17 @@ static void *write_nothing(void *d)
     err_info err;
     transaction *tx;
     bool is_done = db_begin(d, DB_WRITE, &tx, &err) == ERR_OK && db_end(tx, ERR_OK, &err) == ERR_OK;
-    return is_done ? d : NULL;
+    return is_done ? d : nullptr;
 }
 
 START_TEST(a_stalled_writer_loses_its_turn_and_its_change)
 {
-    service *s = replica(NULL, NULL);
+    service *s = replica(nullptr, nullptr);
     store *stalled;
     assert_ok(store_open(s->db, &stalled, &test_error));
     transaction *tx;
     assert_ok(db_begin(stalled->db, DB_WRITE, &tx, &test_error));
-    assert_ok(db_run(tx, "UPDATE catalog SET generation = -1", NULL, &test_error));
+    assert_ok(db_run(tx, "UPDATE catalog SET generation = -1", nullptr, &test_error));
 
     double start = monotonic_seconds();
     upload(s, "d", "x\n1\n");
@@ -41,7 +41,7 @@ START_TEST(writers_that_wait_leave_connections_for_reads)
     pthread_t writers[WRITERS];
     assert_ok(db_begin(s->db, DB_WRITE, &tx, &test_error));
     for (size_t i = 0; i < WRITERS; i++)
-        ck_assert_int_eq(pthread_create(&writers[i], NULL, write_nothing, s->db), 0);
+        ck_assert_int_eq(pthread_create(&writers[i], nullptr, write_nothing, s->db), 0);
     database_text(location, "SELECT pg_sleep(0.5)");
 
     table *datasets;
@@ -59,7 +59,8 @@ START_TEST(a_commit_after_a_failed_statement_fails)
     store *s = stored_new();
     transaction *tx;
     assert_ok(db_begin(s->db, DB_WRITE, &tx, &test_error));
-    assert_fails(db_run(tx, "UPDATE catalog SET generation = NULL", NULL, &test_error), ERR_INTERNAL, "null");
+    assert_fails(db_run(tx, "UPDATE catalog SET generation = NULL", nullptr, &test_error), ERR_INTERNAL,
+                 "null");
     assert_fails(db_end(tx, ERR_OK, &test_error), ERR_INTERNAL, "none was made");
 }
 

@@ -5,9 +5,8 @@
 
 #define KEY "0123456789abcdef"
 
-static err_code greet(http_call *call, err_info *err)
+static err_code greet(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     buffer_append_string(&call->reply, "hello");
     return ERR_OK;
 }
@@ -58,7 +57,7 @@ START_TEST(without_a_key_local_programs_are_served)
                                         "Host: 127.8.9.1:80",   "Host: [::1]",
                                         "Host: [::1]:80",       "Origin: http://localhost",
                                         "Sec-Fetch-Site: none", "Sec-Fetch-Site: same-origin"};
-    start("127.0.0.1:0", NULL);
+    start("127.0.0.1:0", nullptr);
     for (size_t i = 0; i < COUNT_OF(local); i++)
         assert_wire_ok(get_with(local[i]), "hello");
 }
@@ -79,7 +78,7 @@ START_TEST(without_a_key_pages_and_proxies_are_not)
                                           "x-forwarded-for: unknown",
                                           "X-Real-IP: unknown",
                                           "Via: 1.1 proxy"};
-    start("127.0.0.1:0", NULL);
+    start("127.0.0.1:0", nullptr);
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         assert_wire_problem(get_with(foreign[i]), 403, "KINDRED_API_KEY");
     assert_wire_problem(get_with("Host: localhost\r\nHost: shop.example"), 400, "Host");
@@ -120,7 +119,7 @@ END_TEST
 START_TEST(a_port_in_use_is_named)
 {
     config settings = loopback_config();
-    settings.listen = arena_printf(test_arena, "127.0.0.1:%u", http_port(start("127.0.0.1:0", NULL)));
+    settings.listen = arena_printf(test_arena, "127.0.0.1:%u", http_port(start("127.0.0.1:0", nullptr)));
     http_server *second;
     assert_fails(http_start(&(http_setup){.config = &settings}, &second, &test_error), ERR_UNAVAILABLE,
                  settings.listen);

@@ -7,9 +7,8 @@
 #define UPLOAD "PUT /upload HTTP/1.1\r\nHost: localhost\r\n"
 #define SPEC "POST /spec HTTP/1.1\r\nHost: localhost\r\n"
 
-static err_code measure(http_call *call, err_info *err)
+static err_code measure(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     buffer_printf(&call->reply, "%zu%s", call->body.size, call->is_inline ? " inline" : "");
     return ERR_OK;
 }
@@ -17,14 +16,13 @@ static err_code measure(http_call *call, err_info *err)
 static err_code echo(http_call *call, err_info *err)
 {
     span body;
-    TRY(spool_view(&call->body, 0, call->body.size, NULL, &body, err));
+    TRY(spool_view(&call->body, 0, call->body.size, nullptr, &body, err));
     buffer_append(&call->reply, body.data, body.size);
     return ERR_OK;
 }
 
-static err_code name_thread(http_call *call, err_info *err)
+static err_code name_thread(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     buffer_printf(&call->reply, "%d", gettid());
     return ERR_OK;
 }
@@ -186,7 +184,7 @@ START_TEST(connections_are_spread_evenly_up_to_the_limit)
     config settings = loopback_config();
     settings.max_connections = COUNT_OF(clients);
     start(settings);
-    const char *first = NULL;
+    const char *first = nullptr;
     size_t with_first = 0;
     for (size_t i = 0; i < COUNT_OF(clients); i++)
         clients[i] = wire_open();

@@ -27,7 +27,7 @@ static err_code look(http_call *call, err_info *err)
 
 static err_code start_waiting(http_call *call, err_info *err)
 {
-    double deadline = monotonic_seconds() + strtod(call->captures[1], NULL);
+    double deadline = monotonic_seconds() + strtod(call->captures[1], nullptr);
     call->state = arena_copy(call->arena, &deadline, 1, sizeof deadline);
     return call->state ? look(call, err) : err_nomem(err);
 }
@@ -67,7 +67,7 @@ START_TEST(a_wake_reaches_its_own_topic)
     http_wake(server, "b");
     assert_answer(second, "news");
     has_news = false;
-    http_wake(server, NULL);
+    http_wake(server, nullptr);
     assert_eventually(parkings == 4);
     has_news = true;
     http_wake(server, "a");

@@ -32,24 +32,22 @@ static err_code park(http_call *call, err_info *err)
     return is_released ? measure(call, err) : http_park(call, monotonic_seconds() + 60, park, err);
 }
 
-static err_code produce_filler(void *context, buffer *out, err_info *err)
+static err_code produce_filler([[maybe_unused]] void *context, buffer *out, err_info *err)
 {
-    (void)context;
     buffer_printf(out, "%65536s", "");
     return buffer_status(out, err);
 }
 
-static err_code stream_for_ever(http_call *call, err_info *err)
+static err_code stream_for_ever(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
-    http_stream(call, produce_filler, NULL);
+    http_stream(call, produce_filler, nullptr);
     return ERR_OK;
 }
 
 static err_code reply_at_length(http_call *call, err_info *err)
 {
     for (size_t i = 0; i < 256; i++)
-        TRY(produce_filler(NULL, &call->reply, err));
+        TRY(produce_filler(nullptr, &call->reply, err));
     return ERR_OK;
 }
 
@@ -62,7 +60,7 @@ static const http_route routes[] = {
     {"GET", "/long", reply_at_length, .try_inline = false},
 };
 
-static http_server *start_impatient(void)
+static http_server *start_impatient()
 {
     config settings = loopback_config();
     settings.header_timeout = settings.transfer_window = 1;
@@ -139,7 +137,7 @@ START_TEST(waiting_resting_and_steady_clients_stay)
     close(reading);
     assert_wire_ok(wire_read(sending), "36864");
     is_released = true;
-    http_wake(server, NULL);
+    http_wake(server, nullptr);
     assert_wire_ok(wire_read(held), "0");
     assert_wire_ok(wire_read(parked), "0");
     wire_ask(resting, "GET /quick", "", "");

@@ -4,9 +4,8 @@
 #include "server/http/url.h"
 #include "support/loopback.h"
 
-static err_code describe(http_call *call, err_info *err)
+static err_code describe(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     for (size_t i = 0; i < HTTP_MAX_CAPTURES && call->captures[i]; i++)
         buffer_printf(&call->reply, "<%s>", call->captures[i]);
     for (size_t i = 0; i < call->option_count; i++)
@@ -14,9 +13,8 @@ static err_code describe(http_call *call, err_info *err)
     return ERR_OK;
 }
 
-static err_code no_content(http_call *call, err_info *err)
+static err_code no_content(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     call->status = 204;
     return ERR_OK;
 }
@@ -33,24 +31,22 @@ static err_code give_error(http_call *call, err_info *err)
     return err_at_column(err, "age");
 }
 
-static err_code own_problem(http_call *call, err_info *err)
+static err_code own_problem(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     call->status = 503;
     buffer_append_string(&call->reply, "{\"status\":503,\"detail\":\"My own.\"}");
     return ERR_OK;
 }
 
-static err_code defer_once(http_call *call, err_info *err)
+static err_code defer_once(http_call *call, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     buffer_append_string(&call->reply, call->state ? call->state : "first");
     http_add_header(call, "Where", call->is_inline ? "inline" : "pool");
     call->state = "second";
     return call->is_inline ? http_defer(call) : ERR_OK;
 }
 
-static const char *const options[] = {"limit", "sort", "where.*", NULL};
+static const char *const options[] = {"limit", "sort", "where.*", nullptr};
 
 static const http_route routes[] = {
     {"GET", "/", describe, .try_inline = true},
@@ -63,7 +59,7 @@ static const http_route routes[] = {
     {"GET", "/defer", defer_once, .try_inline = true},
 };
 
-static void start(void)
+static void start()
 {
     loopback_start(loopback_config(), routes, COUNT_OF(routes));
 }

@@ -30,20 +30,20 @@ static err_code stream(http_call *call, err_info *err)
     counter *c = arena_array(call->arena, 1, sizeof *c);
     if (!c)
         return err_nomem(err);
-    *c = (counter){call, 1, strtoul(call->captures[0], NULL, 10), http_option(call, "fail") != NULL};
+    *c = (counter){call, 1, strtoul(call->captures[0], nullptr, 10), http_option(call, "fail") != nullptr};
     buffer_append_string(&call->reply, "000000000\n");
     http_stream(call, count_up, c);
     return ERR_OK;
 }
 
-static const char *const options[] = {"fail", NULL};
+static const char *const options[] = {"fail", nullptr};
 
 static const http_route routes[] = {
     {"GET", "/pool/{lines}", stream, .options = options},
     {"GET", "/inline/{lines}", stream, .options = options, .try_inline = true},
 };
 
-static int start_and_connect(void)
+static int start_and_connect()
 {
     loopback_start(loopback_config(), routes, COUNT_OF(routes));
     return wire_open();
@@ -54,7 +54,7 @@ static void assert_counts_to(wire_reply r, size_t lines)
     ck_assert(r.status == 200 && r.is_whole);
     ck_assert_uint_eq(r.size, lines * LINE_SIZE);
     size_t right = 0;
-    while (right < lines && strtoul(r.body + right * LINE_SIZE, NULL, 10) == right)
+    while (right < lines && strtoul(r.body + right * LINE_SIZE, nullptr, 10) == right)
         right++;
     ck_assert_uint_eq(right, lines);
 }

@@ -2,7 +2,7 @@
 #include "server/app/webhooks/receivers.h"
 #include "support/suite.h"
 
-#define HOUR (3600 * MICROS_PER_SECOND)
+constexpr int64_t HOUR = 3600 * MICROS_PER_SECOND;
 
 static receivers all;
 static int64_t rest_ends;
@@ -42,7 +42,7 @@ END_TEST
 
 START_TEST(a_receiver_gets_few_attempts_at_once)
 {
-    receiver *slow = NULL;
+    receiver *slow = nullptr;
     for (size_t i = 0; i < RECEIVER_MOST_ATTEMPTS; i++) {
         ck_assert(!is_busy("slow", 0));
         slow = receivers_begin(&all, "slow");

@@ -115,10 +115,10 @@ static void check_dataset(store *s, acknowledged *done)
     assert_dataset_holds(s, &dataset, dataset.version, DATASET_ROWS);
 }
 
-static acknowledged *share_counts(void)
+static acknowledged *share_counts()
 {
     void *counts =
-        mmap(NULL, sizeof(acknowledged), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof(acknowledged), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     ck_assert(counts != MAP_FAILED);
     return counts;
 }

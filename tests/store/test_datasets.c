@@ -37,7 +37,7 @@ START_TEST(only_the_wanted_columns_are_loaded)
     dataset_record dataset = stored_dataset(s, "shop", 5, 25000);
     table *wanted = table_new(test_arena, 0), *t;
     table_add(wanted, "n", COLUMN_INTEGER);
-    assert_ok(store_dataset_load(s, &dataset, wanted, NULL, test_arena, &t, &test_error));
+    assert_ok(store_dataset_load(s, &dataset, wanted, nullptr, test_arena, &t, &test_error));
     ck_assert_uint_eq(t->column_count, 1);
     ck_assert_int_eq(t->columns[0]->integers[24999], 25004);
 }
@@ -154,7 +154,7 @@ START_TEST(a_job_keeps_its_version_until_it_ends)
     if (_i == 0)
         stored_publish(s, &job);
     else if (_i == 1)
-        assert_ok(store_job_fail(s, &job, "{}", NULL, &test_error));
+        assert_ok(store_job_fail(s, &job, "{}", nullptr, &test_error));
     else if (_i == 2)
         assert_ok(store_job_cancel(s, job.id, &test_error));
     else

@@ -34,8 +34,9 @@ START_TEST(a_damaged_chunk_spoils_only_its_own_dataset)
 
     s = stored_open(path);
     table *t;
-    assert_fails(store_dataset_load(s, &damaged, damaged.summary.schema, NULL, test_arena, &t, &test_error),
-                 ERR_CORRUPT, DAMAGE[_i].words);
+    assert_fails(
+        store_dataset_load(s, &damaged, damaged.summary.schema, nullptr, test_arena, &t, &test_error),
+        ERR_CORRUPT, DAMAGE[_i].words);
     assert_dataset_holds(s, &sound, 1, 100);
     assert_ok(store_dataset_delete(s, "damaged", &test_error));
     store_close(s);
@@ -58,7 +59,7 @@ START_TEST(a_damaged_model_does_not_load)
 
     s = stored_open(path);
     stored_tables loaded;
-    assert_fails(store_bundle_load(s, model.bundle, NULL, test_arena, &loaded, &test_error), ERR_CORRUPT,
+    assert_fails(store_bundle_load(s, model.bundle, nullptr, test_arena, &loaded, &test_error), ERR_CORRUPT,
                  DAMAGE[_i].words);
     store_close(s);
 }
@@ -69,7 +70,7 @@ static void limit_growth(store *s, const char *pragma)
 {
     transaction *tx;
     assert_ok(db_begin(s->db, DB_WRITE, &tx, &test_error));
-    assert_ok(db_end(tx, db_run(tx, pragma, NULL, &test_error), &test_error));
+    assert_ok(db_end(tx, db_run(tx, pragma, nullptr, &test_error), &test_error));
 }
 
 START_TEST(a_full_disk_loses_nothing)
@@ -89,9 +90,8 @@ START_TEST(a_full_disk_loses_nothing)
 }
 END_TEST
 
-static err_code open_and_close(void *path, arena *a, err_info *err)
+static err_code open_and_close(void *path, [[maybe_unused]] arena *a, err_info *err)
 {
-    (void)a;
     store *s;
     TRY(store_open(path, &s, err));
     store_close(s);
@@ -108,7 +108,7 @@ static err_code upload_and_read(void *s, arena *a, err_info *err)
     TRY(put_sample(s, "shop", 1, 12000, a, &dataset, err));
     TRY(store_dataset_find(s, "shop", a, &dataset, err));
     TRY(store_dataset_list(s, a, &t, err));
-    TRY(store_dataset_load(s, &dataset, dataset.summary.schema, NULL, a, &t, err));
+    TRY(store_dataset_load(s, &dataset, dataset.summary.schema, nullptr, a, &t, err));
     assert_sample(t, 1, 12000);
     TRY(store_dataset_source(s, &dataset, a, &source, err));
     return source.fetch(source.context, 11000, source.schema, a, &batch, &first, err);
@@ -129,7 +129,7 @@ static err_code train_and_read(void *s, arena *a, err_info *err)
     TRY(store_job_submit(s, &request, a, &job, err));
     TRY(store_job_claim(s, a, &job, err));
     TRY(publish_sample(s, &job, 4, 2000, a, &model, err));
-    TRY(store_bundle_load(s, model.bundle, NULL, a, &loaded, err));
+    TRY(store_bundle_load(s, model.bundle, nullptr, a, &loaded, err));
     assert_sample(loaded.tables[0], 4, 2000);
     return ERR_OK;
 }
@@ -140,7 +140,7 @@ static err_code list_all(void *s, arena *a, err_info *err)
     model_record *models;
     size_t count;
     TRY(store_job_list(s, a, &jobs, &count, err));
-    return store_model_list(s, NULL, a, &models, &count, err);
+    return store_model_list(s, nullptr, a, &models, &count, err);
 }
 
 static err_code add_key(void *s, arena *a, err_info *err)

@@ -41,7 +41,7 @@ START_TEST(jobs_for_one_model_run_in_turn)
     ck_assert_str_eq(running.id, a1.id);
     ck_assert_str_eq(stored_claim(s).id, b.id);
     assert_nothing_to_claim(s);
-    assert_ok(store_job_fail(s, &running, "{\"status\":422}", NULL, &test_error));
+    assert_ok(store_job_fail(s, &running, "{\"status\":422}", nullptr, &test_error));
     ck_assert_str_eq(stored_claim(s).id, a2.id);
 
     job_record *jobs;
@@ -72,7 +72,7 @@ START_TEST(a_crash_counts_as_an_attempt_and_a_release_does_not)
 
     model_record model;
     assert_fails(publish_sample(s, &first, 0, 1, test_arena, &model, &test_error), ERR_CANCELED, "canceled");
-    assert_ok(store_job_fail(s, &first, "{}", NULL, &test_error));
+    assert_ok(store_job_fail(s, &first, "{}", nullptr, &test_error));
     assert_ok(store_job_release(s, &first, &test_error));
     ck_assert_int_eq(stored_publish(s, &second).version, 1);
     store_close(s);
@@ -93,7 +93,7 @@ START_TEST(a_canceled_job_stays_canceled)
     assert_ok(store_job_cancel(s, job.id, &test_error));
     assert_ok(store_job_cancel(s, job.id, &test_error));
     assert_fails(publish_sample(s, &job, 0, 1, test_arena, &model, &test_error), ERR_CANCELED, "canceled");
-    assert_ok(store_job_fail(s, &job, "{}", NULL, &test_error));
+    assert_ok(store_job_fail(s, &job, "{}", nullptr, &test_error));
     assert_ok(store_job_release(s, &job, &test_error));
     ck_assert_int_eq(stored_job(s, job.id).status, JOB_CANCELED);
 

@@ -27,7 +27,7 @@ START_TEST(tables_come_back_in_order_even_before_they_are_published)
     assert_ok(store_stage_new(s, test_arena, &stage, &test_error));
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_ok(
-            store_stage_table(stage, names[i], sample_table(test_arena, 9, rows[i]), NULL, &test_error));
+            store_stage_table(stage, names[i], sample_table(test_arena, 9, rows[i]), nullptr, &test_error));
     int64_t bundle;
     assert_ok(store_stage_finish(stage, &bundle, &test_error));
 
@@ -50,11 +50,12 @@ START_TEST(a_bundle_may_hold_no_tables_or_hundreds)
     store_stage *stage;
     assert_ok(store_stage_new(s, test_arena, &stage, &test_error));
     for (size_t i = 0; i < count; i++)
-        assert_ok(store_stage_table(stage, "t", sample_table(test_arena, (int64_t)i, 2), NULL, &test_error));
+        assert_ok(
+            store_stage_table(stage, "t", sample_table(test_arena, (int64_t)i, 2), nullptr, &test_error));
     int64_t bundle;
     stored_tables loaded;
     assert_ok(store_stage_finish(stage, &bundle, &test_error));
-    assert_ok(store_bundle_load(s, bundle, NULL, test_arena, &loaded, &test_error));
+    assert_ok(store_bundle_load(s, bundle, nullptr, test_arena, &loaded, &test_error));
     ck_assert_uint_eq(loaded.count, count);
     for (size_t i = 0; i < count; i++)
         assert_sample(loaded.tables[i], (int64_t)i, 2);
@@ -93,10 +94,10 @@ START_TEST(a_version_goes_live_when_asked)
     ck_assert(!train(s, "m", false).live);
     ck_assert_int_eq(get(s, "m", 0).version, 2);
 
-    assert_ok(store_model_promote(s, "m", 1, NULL, &test_error));
+    assert_ok(store_model_promote(s, "m", 1, nullptr, &test_error));
     ck_assert(get(s, "m", 1).live && !get(s, "m", 2).live);
-    assert_fails(store_model_promote(s, "m", 4, NULL, &test_error), ERR_NOT_FOUND, "no version 4");
-    assert_fails(store_model_promote(s, "x", 1, NULL, &test_error), ERR_NOT_FOUND, "no model 'x'");
+    assert_fails(store_model_promote(s, "m", 4, nullptr, &test_error), ERR_NOT_FOUND, "no version 4");
+    assert_fails(store_model_promote(s, "x", 1, nullptr, &test_error), ERR_NOT_FOUND, "no model 'x'");
 }
 END_TEST
 
@@ -107,7 +108,7 @@ START_TEST(a_promotion_by_hand_overrules_earlier_jobs_only)
     dataset_record dataset = stored_dataset(s, "shop", 0, 10);
     stored_submit(s, "m", &dataset);
     stored_submit(s, "other", &dataset);
-    assert_ok(store_model_promote(s, "m", 1, NULL, &test_error));
+    assert_ok(store_model_promote(s, "m", 1, nullptr, &test_error));
     stored_submit(s, "m", &dataset);
 
     const bool goes_live[] = {false, true, true};
@@ -127,7 +128,7 @@ START_TEST(lists_show_history_and_each_models_current_version)
     train(s, "a", false);
     model_record *models;
     size_t count;
-    assert_ok(store_model_list(s, NULL, test_arena, &models, &count, &test_error));
+    assert_ok(store_model_list(s, nullptr, test_arena, &models, &count, &test_error));
     ck_assert_uint_eq(count, 2);
     ck_assert(strcmp(models[0].name, "a") == 0 && models[0].version == 2 && !models[0].live);
     ck_assert(strcmp(models[1].name, "b") == 0 && models[1].version == 1 && models[1].live);
@@ -147,7 +148,7 @@ START_TEST(a_deleted_versions_number_is_not_reused)
     assert_ok(store_model_delete(s, "m", 2, &test_error));
     assert_fails(store_model_delete(s, "m", 2, &test_error), ERR_NOT_FOUND, "no version 2");
     stored_tables loaded;
-    assert_fails(store_bundle_load(s, second.bundle, NULL, test_arena, &loaded, &test_error), ERR_CONFLICT,
+    assert_fails(store_bundle_load(s, second.bundle, nullptr, test_arena, &loaded, &test_error), ERR_CONFLICT,
                  "deleted");
     ck_assert_int_eq(train(s, "m", true).version, 3);
 }

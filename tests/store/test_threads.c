@@ -17,7 +17,7 @@ typedef struct {
 static err_code read_whole(store *s, const dataset_record *dataset, arena *a, err_info *err)
 {
     table *t;
-    TRY(store_dataset_load(s, dataset, dataset->summary.schema, NULL, a, &t, err));
+    TRY(store_dataset_load(s, dataset, dataset->summary.schema, nullptr, a, &t, err));
     int64_t seed = json_integer_value(json_object_get(dataset->summary.description, "seed"));
     for (size_t row = 0; row < ROWS; row++)
         if (t->columns[0]->integers[row] != seed + (int64_t)row)
@@ -70,7 +70,7 @@ static void *work(void *context)
         w->code = run_round(w, w->number * ROUNDS + round, a, &w->err);
         arena_free(a);
     }
-    return NULL;
+    return nullptr;
 }
 
 START_TEST(every_job_runs_once_on_a_whole_version)
@@ -80,11 +80,11 @@ START_TEST(every_job_runs_once_on_a_whole_version)
     worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i] = (worker){.store = s, .number = i};
-        ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
+        ck_assert_int_eq(pthread_create(&workers[i].thread, nullptr, work, &workers[i]), 0);
     }
     int64_t submitted = 0;
     for (int i = 0; i < THREADS; i++) {
-        pthread_join(workers[i].thread, NULL);
+        pthread_join(workers[i].thread, nullptr);
         ck_assert_msg(workers[i].code == ERR_OK, "%s", workers[i].err.detail);
         submitted += workers[i].submitted;
     }

@@ -40,7 +40,7 @@ static void *call_until_stopped(void *context)
         c->replies++;
         usleep(PAUSE_MICROSECONDS);
     }
-    return NULL;
+    return nullptr;
 }
 
 caller *keep_calling(service *s, const char *request, const char *body)
@@ -57,7 +57,7 @@ caller *keep_calling(service *s, const char *request, const char *body)
     curl_easy_setopt(c->curl, CURLOPT_WRITEDATA, &c->body);
     if (body)
         curl_easy_setopt(c->curl, CURLOPT_POSTFIELDS, body);
-    ck_assert_int_eq(pthread_create(&c->thread, NULL, call_until_stopped, c), 0);
+    ck_assert_int_eq(pthread_create(&c->thread, nullptr, call_until_stopped, c), 0);
     await_replies(c, 1);
     return c;
 }
@@ -71,7 +71,7 @@ void await_replies(caller *c, size_t count)
 void stop_calling(caller *c, const char *statuses)
 {
     c->stopping = true;
-    pthread_join(c->thread, NULL);
+    pthread_join(c->thread, nullptr);
     curl_easy_cleanup(c->curl);
     buffer_destroy(&c->body);
     for (int status = 0; status < STATUSES; status++)

@@ -11,14 +11,14 @@
 
 enum { OID_BYTEA = 17 };
 
-static const char *cluster(void)
+static const char *cluster()
 {
     return getenv("KINDRED_TEST_POSTGRES");
 }
 
-bool on_postgres(void)
+bool on_postgres()
 {
-    return cluster() != NULL;
+    return cluster() != nullptr;
 }
 
 /* Sessions are named after their schema, so that one test's can be told from another's. */
@@ -36,7 +36,8 @@ const char *database_new(const char *directory)
 
 static const char *ask_postgres(const char *location, const char *sql)
 {
-    const char *names[] = {"dbname", "application_name", NULL}, *values[] = {location, "onlooker", NULL};
+    const char *names[] = {"dbname", "application_name", nullptr},
+               *values[] = {location, "onlooker", nullptr};
     PGconn *handle = PQconnectdbParams(names, values, true);
     PQclear(PQexec(handle, "SET client_min_messages = error"));
     PGresult *result = PQexec(handle, sql);
@@ -56,9 +57,8 @@ static const char *ask_postgres(const char *location, const char *sql)
     return text;
 }
 
-static int keep_text(void *context, int count, char **cells, char **names)
+static int keep_text(void *context, [[maybe_unused]] int count, char **cells, [[maybe_unused]] char **names)
 {
-    (void)count, (void)names;
     *(const char **)context = textf("%s", cells[0] ? cells[0] : "");
     return 0;
 }
@@ -69,7 +69,7 @@ static const char *ask_sqlite(const char *path, const char *sql)
     const char *text = "";
     ck_assert_int_eq(sqlite3_open(path, &handle), SQLITE_OK);
     sqlite3_busy_timeout(handle, 5000);
-    int result = sqlite3_exec(handle, sql, keep_text, (void *)&text, NULL);
+    int result = sqlite3_exec(handle, sql, keep_text, (void *)&text, nullptr);
     ck_assert_msg(result == SQLITE_OK, "%s: %s", sql, sqlite3_errmsg(handle));
     sqlite3_close(handle);
     return text;
@@ -82,7 +82,7 @@ const char *database_text(const char *location, const char *sql)
 
 int64_t database_number(const char *location, const char *sql)
 {
-    return strtoll(database_text(location, sql), NULL, 10);
+    return strtoll(database_text(location, sql), nullptr, 10);
 }
 
 void database_end_leases(const char *location)

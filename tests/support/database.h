@@ -4,7 +4,7 @@
 
 #include "support/suite.h"
 
-bool on_postgres(void);
+bool on_postgres();
 
 /* The location of a new, empty database. A file goes in `directory`. */
 const char *database_new(const char *directory);

@@ -21,7 +21,7 @@ const char *text_of_buffer(buffer *b)
 
 static const char *text_of_stream(FILE *stream)
 {
-    buffer text = {0};
+    buffer text = {};
     char block[4096];
     for (size_t size; (size = fread(block, 1, sizeof block, stream)) > 0;)
         buffer_append(&text, block, size);
@@ -49,7 +49,7 @@ const char *text_of_command(const char *command)
 json_t *value_at(const json_t *document, const char *path)
 {
     size_t size = strcspn(path, ".");
-    json_t *value = json_is_array(document) ? json_array_get(document, strtoul(path, NULL, 10))
+    json_t *value = json_is_array(document) ? json_array_get(document, strtoul(path, nullptr, 10))
                                             : json_object_getn(document, path, size);
     if (!value)
         ck_abort_msg("no '%s' in %.1500s", path, document ? json_text(test_arena, document) : "nothing");

@@ -8,7 +8,7 @@
 /* Below the sender's timeout, so that a request cannot have waited for another to run out. */
 enum { PATIENCE_MILLISECONDS = 10000, LONGEST_HEAD = 4096 };
 
-inbox inbox_closed(void)
+inbox inbox_closed()
 {
     struct sockaddr_in at = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof at;
@@ -24,7 +24,7 @@ inbox inbox_open(inbox box)
     return box;
 }
 
-inbox inbox_new(void)
+inbox inbox_new()
 {
     return inbox_open(inbox_closed());
 }
@@ -38,14 +38,14 @@ letter inbox_take(inbox box)
 {
     ck_assert_msg(inbox_has_caller(box, PATIENCE_MILLISECONDS), "nothing came to %s", box.url);
     char *head = arena_zeroed(test_arena, LONGEST_HEAD, 1);
-    letter l = {.connection = accept4(box.socket, NULL, NULL, SOCK_CLOEXEC), .head = head};
+    letter l = {.connection = accept4(box.socket, nullptr, nullptr, SOCK_CLOEXEC), .head = head};
     for (size_t i = 0; !strstr(head, "\r\n\r\n"); i++)
         if (i + 1 == LONGEST_HEAD || read(l.connection, head + i, 1) != 1)
             ck_abort_msg("the request broke off: %s", head);
     if (strncmp(head, "GET ", strlen("GET ")) == 0)
         return l;
 
-    size_t size = strtoul(letter_header(l, "Content-Length"), NULL, 10);
+    size_t size = strtoul(letter_header(l, "Content-Length"), nullptr, 10);
     char *body = arena_zeroed(test_arena, size + 1, 1);
     ck_assert_int_eq(recv(l.connection, body, size, MSG_WAITALL), size);
     l.body = body;

@@ -11,13 +11,13 @@ typedef struct {
 
 typedef struct {
     int connection;
-    const char *head, *body; /* A GET has a NULL body. */
+    const char *head, *body; /* A GET has a null body. */
 } letter;
 
 /* Holds a port, but refuses connections until inbox_open. */
-inbox inbox_closed(void);
+inbox inbox_closed();
 inbox inbox_open(inbox box);
-inbox inbox_new(void);
+inbox inbox_new();
 
 /* Whether a connection comes within that time. */
 bool inbox_has_caller(inbox box, int milliseconds);

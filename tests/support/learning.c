@@ -31,10 +31,10 @@ static void push_cell(column *c, const char *cell)
     else if (c->type == COLUMN_TEXT)
         column_push_text(test_arena, c, span_of(cell));
     else if (c->type == COLUMN_NUMBER)
-        column_push_number(test_arena, c, strtod(cell, NULL));
+        column_push_number(test_arena, c, strtod(cell, nullptr));
     else
         column_push_integer(test_arena, c,
-                            strtoll(cell, NULL, 10) * (c->type == COLUMN_DATETIME ? MICROS_PER_DAY : 1));
+                            strtoll(cell, nullptr, 10) * (c->type == COLUMN_DATETIME ? MICROS_PER_DAY : 1));
 }
 
 table *typed_table(const char *text)
@@ -95,8 +95,8 @@ json_t *quoted_json(const char *text)
 
 err_code try_training(const json_t *job, const table *data, team *t, arena *a, trained *out, err_info *err)
 {
-    static const char *const caller_fields[] = {"model", NULL};
-    table_summary dataset = {.rows = data->rows, .schema = table_take(a, data, NULL, 0)};
+    static const char *const caller_fields[] = {"model", nullptr};
+    table_summary dataset = {.rows = data->rows, .schema = table_take(a, data, nullptr, 0)};
     table *loaded = table_new(a, data->rows);
     TRY(arena_status(a, err));
     ml_spec *spec;
@@ -105,21 +105,21 @@ err_code try_training(const json_t *job, const table *data, team *t, arena *a, t
     for (size_t i = 0; i < needed->column_count; i++)
         table_attach(loaded, table_find(data, needed->columns[i]->name));
     TRY(arena_status(a, err));
-    TRY(ml_fit(spec, loaded, &(ml_history){0}, t, a, &out->artifact, err));
+    TRY(ml_fit(spec, loaded, &(ml_history){}, t, a, &out->artifact, err));
     return ml_open(&out->artifact, t, a, &out->model, err);
 }
 
 trained train_model(const char *job, const table *data)
 {
     trained m;
-    assert_ok(try_training(quoted_json(job), data, NULL, test_arena, &m, &test_error));
+    assert_ok(try_training(quoted_json(job), data, nullptr, test_arena, &m, &test_error));
     return m;
 }
 
 err_code training_error(const char *job, const table *data)
 {
     trained m;
-    return try_training(quoted_json(job), data, NULL, test_arena, &m, &test_error);
+    return try_training(quoted_json(job), data, nullptr, test_arena, &m, &test_error);
 }
 
 const table *predictions(trained m, const table *rows)
@@ -152,7 +152,7 @@ const char *report_text(trained m, const char *key)
 
 const char *rows_text(const table *t, size_t first, size_t count)
 {
-    buffer text = {0};
+    buffer text = {};
     table_write_rows(t, first, count, (write_options){.format = FORMAT_JSON}, &text);
     const char *copy = with_quotes(buffer_span(&text), '"', '\'');
     buffer_destroy(&text);

@@ -26,7 +26,7 @@ bool pause_until(double deadline)
     return monotonic_seconds() < deadline;
 }
 
-config loopback_config(void)
+config loopback_config()
 {
     return (config){.listen = "127.0.0.1:0",
                     .threads = 2,
@@ -41,9 +41,8 @@ config loopback_config(void)
                     .transfer_window = 60};
 }
 
-static bool tick(void *context, bool stop_requested)
+static bool tick([[maybe_unused]] void *context, [[maybe_unused]] bool stop_requested)
 {
-    (void)context, (void)stop_requested;
     http_tick(running.server);
     return !running.stopping;
 }
@@ -51,7 +50,7 @@ static bool tick(void *context, bool stop_requested)
 static void *turn_loop(void *unused)
 {
     workers_run(running.pool, tick, unused);
-    return NULL;
+    return nullptr;
 }
 
 static void stop(void *server)
@@ -59,7 +58,7 @@ static void stop(void *server)
     assert_eventually(http_drain(server));
     running.stopping = true;
     raise(SIGINT); /* Saves waiting for the next tick. */
-    pthread_join(running.loop, NULL);
+    pthread_join(running.loop, nullptr);
     http_stop(server);
     workers_free(running.pool);
 }
@@ -78,19 +77,19 @@ err_code loopback_try_start(config settings, const http_route *routes, size_t co
         workers_free(running.pool);
         return code;
     }
-    ck_assert_int_eq(pthread_create(&running.loop, NULL, turn_loop, NULL), 0);
+    ck_assert_int_eq(pthread_create(&running.loop, nullptr, turn_loop, nullptr), 0);
     *out = arena_adopt(test_arena, running.server, stop);
     return ERR_OK;
 }
 
 http_server *loopback_start(config settings, const http_route *routes, size_t count)
 {
-    http_server *server = NULL;
+    http_server *server = nullptr;
     assert_ok(loopback_try_start(settings, routes, count, &server, &test_error));
     return server;
 }
 
-int wire_open(void)
+int wire_open()
 {
     char text[ADDRESS_TEXT_MAX];
     snprintf(text, sizeof text, "%s:%u", running.settings.listen[0] == '[' ? "[::1]" : "127.0.0.1",
@@ -150,7 +149,7 @@ wire_reply wire_read_head(int client)
     char head[LONGEST_HEAD];
     if (!read_through(client, "\r\n\r\n", head))
         return (wire_reply){.head = "", .body = ""};
-    int status = (int)strtol(head + strlen("HTTP/1.1 "), NULL, 10);
+    int status = (int)strtol(head + strlen("HTTP/1.1 "), nullptr, 10);
     return (wire_reply){.status = status, .head = keep(strdup(head)), .body = ""};
 }
 
@@ -171,7 +170,7 @@ static bool copy_chunks(int client, FILE *out)
 {
     char line[LONGEST_HEAD];
     while (read_through(client, "\r\n", line)) {
-        size_t size = strtoul(line, NULL, 16);
+        size_t size = strtoul(line, nullptr, 16);
         if (!copy_bytes(client, size, out) || !read_through(client, "\r\n", line))
             return false;
         if (size == 0)
@@ -191,7 +190,7 @@ wire_reply wire_read(int client)
     if (strstr(r.head, "Transfer-Encoding: chunked"))
         r.is_whole = copy_chunks(client, out);
     else if (length)
-        r.is_whole = copy_bytes(client, strtoul(length + strlen(length_header), NULL, 10), out);
+        r.is_whole = copy_bytes(client, strtoul(length + strlen(length_header), nullptr, 10), out);
     else
         r.is_whole = r.status == 204 || (r.status != 0 && copy_bytes(client, SIZE_MAX, out));
     fclose(out);
@@ -238,7 +237,7 @@ void assert_wire_problem(wire_reply r, int status, const char *words)
 {
     ck_assert_msg(r.status == status, "not %d: %s%s", status, r.head, r.body);
     assert_wire_header(r, "Content-Type: application/problem+json");
-    json_t *problem = json_loads(r.body, 0, NULL);
+    json_t *problem = json_loads(r.body, 0, nullptr);
     const char *detail = json_string_value(json_object_get(problem, "detail"));
     ck_assert_msg(detail && strstr(detail, words), "%s lacks '%s'", r.body, words);
     ck_assert_int_eq(json_integer_value(json_object_get(problem, "status")), status);

@@ -16,10 +16,10 @@
 bool pause_until(double deadline);
 
 /* Two threads, a free port and small limits. */
-config loopback_config(void);
+config loopback_config();
 
-MUST_CHECK err_code loopback_try_start(config settings, const http_route *routes, size_t count,
-                                       http_server **out, err_info *err);
+[[nodiscard]] err_code loopback_try_start(config settings, const http_route *routes, size_t count,
+                                          http_server **out, err_info *err);
 http_server *loopback_start(config settings, const http_route *routes, size_t count);
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     bool is_whole;
 } wire_reply;
 
-int wire_open(void);
+int wire_open();
 void wire_send(int client, const char *format, ...) PRINTF_LIKE(2);
 void wire_send_filler(int client, size_t size);
 wire_reply wire_read_head(int client);

@@ -26,9 +26,8 @@ static err_code keep_chunk(void *context, span chunk, size_t rows, err_info *err
     return ERR_OK;
 }
 
-static err_code forget_chunks(void *context, err_info *err)
+static err_code forget_chunks(void *context, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     chunk_list *list = context;
     list->count = list->rows = 0;
     list->restarts++;
@@ -44,7 +43,7 @@ static err_code make_request(span text, read_setup setup, arena *a, read_request
 {
     static const read_limits generous = {100000000, "--max-rows", 4096, MIB(1), GIB(8), "--max-upload-size"};
     spool *body = arena_adopt(a, arena_zeroed(a, 1, sizeof *body), release_spool);
-    team *t = setup.threads > 1 ? team_in(a, setup.threads) : NULL;
+    team *t = setup.threads > 1 ? team_in(a, setup.threads) : nullptr;
     if (!body || (setup.threads > 1 && !t))
         return err_nomem(err);
     *out = (read_request){.body = body,
@@ -75,7 +74,7 @@ err_code upload_text(span text, read_setup setup, arena *a, uploaded *out, err_i
     table_decoder *decoder = table_decoder_new(a, out->summary.schema, list.rows);
     if (!decoder)
         return err_nomem(err);
-    TRY(table_decoder_add(decoder, list.chunks, list.count, NULL, err));
+    TRY(table_decoder_add(decoder, list.chunks, list.count, nullptr, err));
     return table_decoder_finish(decoder, &out->rows, err);
 }
 
@@ -89,7 +88,7 @@ err_code read_text(span text, const table *schema, read_setup setup, arena *a, t
 
 const char *spell_table(const table *t)
 {
-    buffer text = {0};
+    buffer text = {};
     for (size_t i = 0; i < t->column_count; i++) {
         ck_assert_uint_eq(t->columns[i]->rows, t->rows);
         buffer_printf(&text, "%s:%s%c", t->columns[i]->name, column_type_name(t->columns[i]->type),

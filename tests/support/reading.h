@@ -21,9 +21,9 @@ typedef struct {
     size_t chunks, restarts;
 } uploaded;
 
-MUST_CHECK err_code upload_text(span text, read_setup setup, arena *a, uploaded *out, err_info *err);
-MUST_CHECK err_code read_text(span text, const table *schema, read_setup setup, arena *a, table **out,
-                              err_info *err);
+[[nodiscard]] err_code upload_text(span text, read_setup setup, arena *a, uploaded *out, err_info *err);
+[[nodiscard]] err_code read_text(span text, const table *schema, read_setup setup, arena *a, table **out,
+                                 err_info *err);
 
 /* As "a:integer|b:text\n1|x\n2|\n", in the test's arena. */
 const char *spell_table(const table *t);

@@ -28,7 +28,7 @@ service *replica(const char *db, const char *const *flags)
 
 bool answers(service *s, const char *request, long status, const char *words)
 {
-    reply r = call(s, request, NULL);
+    reply r = call(s, request, nullptr);
     return r.status == status && strstr(r.text, words);
 }
 

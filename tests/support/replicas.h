@@ -7,7 +7,7 @@
 
 enum { REPLICA_LEASE = 2 };
 
-/* `db` is another's, or NULL for a new one. Webhooks may reach loopback. `flags` may be NULL. */
+/* `db` is another's, or null for a new one. Webhooks may reach loopback. `flags` may be null. */
 service *replica_new(const char *db, const char *const *flags);
 service *replica(const char *db, const char *const *flags);
 

@@ -31,7 +31,7 @@ static void stop_if_running(void *s)
         service_stop(s);
 }
 
-service *service_new(void)
+service *service_new()
 {
     service fresh = {.binary = KINDRED_BINARY, .directory = test_directory()};
     fresh.db = database_new(fresh.directory);
@@ -39,7 +39,7 @@ service *service_new(void)
 }
 
 /* The developer's own settings must not reach the server. */
-static void forget_settings(void)
+static void forget_settings()
 {
     for (char **entry = environ; *entry;) {
         if (strncmp(*entry, "KINDRED_", strlen("KINDRED_")) == 0 &&
@@ -115,9 +115,9 @@ service *serve_with(const char *const *flags)
     return s;
 }
 
-service *serve(void)
+service *serve()
 {
-    return serve_with(NULL);
+    return serve_with(nullptr);
 }
 
 static const char *log_without_reports(const service *s)

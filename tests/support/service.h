@@ -3,7 +3,7 @@
  *     service *s = serve();
  *     upload(s, "shop", "id,spend\n1,20\n");
  *     assert_has(get(s, "/v1/datasets/shop"), "{'rows': 1}");
- *     assert_problem(call(s, "DELETE /v1/datasets/shp", NULL), 404, "shp");
+ *     assert_problem(call(s, "DELETE /v1/datasets/shp", null), 404, "shp");
  */
 #ifndef TESTS_SUPPORT_SERVICE_H
 #define TESTS_SUPPORT_SERVICE_H
@@ -13,15 +13,15 @@
 #include "support/database.h"
 #include "support/documents.h"
 
-/* A list ended by NULL, for flags and headers. */
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* A list ended by null, for flags and headers. */
+#define LIST(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 typedef struct {
     /* For the next start. */
     const char *binary;
     const char *const *flags;
     const char *db;  /* A new one, unless the test names another. */
-    const char *key; /* The server's KINDRED_API_KEY, or NULL. Calls do not send it by themselves. */
+    const char *key; /* The server's KINDRED_API_KEY, or null. Calls do not send it by themselves. */
 
     const char *directory; /* Where it runs, and keeps an SQLite file. */
     const char *address;   /* "127.0.0.1:PORT", which changes with each start. */
@@ -29,7 +29,7 @@ typedef struct {
 } service;
 
 /* Not started yet. If it is running at the end of the test, it gets service_stop. */
-service *service_new(void);
+service *service_new();
 void service_start(service *s);
 
 /* The halves of service_start, for starting several together. */
@@ -37,7 +37,7 @@ void service_spawn(service *s);
 void service_await(service *s);
 
 /* New and started. */
-service *serve(void);
+service *serve();
 service *serve_with(const char *const *flags);
 
 /* Each fails the test if a sanitizer has reported. SIGTERM must also end in status 0, with nothing cut off.
@@ -58,15 +58,15 @@ typedef struct {
     const char *request; /* "GET /healthz". */
     long status;         /* 0 if no whole reply came. */
     const char *headers, *text;
-    json_t *json; /* NULL unless the body is one JSON document. */
+    json_t *json; /* null unless the body is one JSON document. */
 } reply;
 
-/* `request` is a method and a path. `body` and `headers` may be NULL. Only try_call may go unanswered. */
+/* `request` is a method and a path. `body` and `headers` may be null. Only try_call may go unanswered. */
 reply call(service *s, const char *request, const char *body);
 reply call_with(service *s, const char *request, const char *body, const char *const *headers);
 reply try_call(service *s, const char *request, const char *body, const char *const *headers);
 
-/* NULL when absent. */
+/* null when absent. */
 const char *header_of(reply r, const char *name);
 
 /* Asserts the status, and gives the JSON. */

@@ -18,10 +18,10 @@ static size_t collect(char *bytes, size_t size, size_t count, void *into)
 reply try_call(service *s, const char *request, const char *body, const char *const *headers)
 {
     int method_size = (int)strcspn(request, " ");
-    struct curl_slist *sent_headers = NULL;
+    struct curl_slist *sent_headers = nullptr;
     for (; headers && *headers; headers++)
         sent_headers = curl_slist_append(sent_headers, *headers);
-    buffer head = {0}, text = {0};
+    buffer head = {}, text = {};
 
     CURL *curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_URL, textf("http://%s%s", s->address, request + method_size + 1));
@@ -41,8 +41,8 @@ reply try_call(service *s, const char *request, const char *body, const char *co
 
     r.headers = text_of_buffer(&head);
     r.text = text_of_buffer(&text);
-    json_t *parsed = json_loads(r.text, JSON_REJECT_DUPLICATES, NULL);
-    r.json = parsed ? json_in(test_arena, parsed) : NULL;
+    json_t *parsed = json_loads(r.text, JSON_REJECT_DUPLICATES, nullptr);
+    r.json = parsed ? json_in(test_arena, parsed) : nullptr;
     return r;
 }
 
@@ -58,7 +58,7 @@ reply call_with(service *s, const char *request, const char *body, const char *c
 
 reply call(service *s, const char *request, const char *body)
 {
-    return call_with(s, request, body, NULL);
+    return call_with(s, request, body, nullptr);
 }
 
 const char *header_of(reply r, const char *name)
@@ -66,7 +66,7 @@ const char *header_of(reply r, const char *name)
     const char *start = textf("\r\n%s: ", name);
     const char *found = strcasestr(r.headers, start);
     if (!found)
-        return NULL;
+        return nullptr;
     const char *value = found + strlen(start);
     return arena_string(test_arena, (span){value, strcspn(value, "\r")});
 }
@@ -89,7 +89,7 @@ json_t *assert_problem(reply r, long status, const char *words)
 
 json_t *get(service *s, const char *path)
 {
-    return expect(200, call(s, textf("GET %s", path), NULL));
+    return expect(200, call(s, textf("GET %s", path), nullptr));
 }
 
 json_t *upload(service *s, const char *dataset, const char *body)
@@ -133,7 +133,7 @@ void await_running(service *s, const char *job)
 const char *start_long_job(service *s, const char *model)
 {
     rng r = rng_new(1, 0);
-    buffer csv = {0};
+    buffer csv = {};
     buffer_append_string(&csv, "a,b,c,d,e,f,g,h\n");
     for (size_t cell = 1; cell <= 8 * 20000; cell++)
         buffer_printf(&csv, "%zu%c", rng_below(&r, 100), cell % 8 ? ',' : '\n');
@@ -145,14 +145,14 @@ const char *start_long_job(service *s, const char *model)
 
 void cancel(service *s, const char *job)
 {
-    assert_has(expect(200, call(s, textf("POST %s/cancel", job), NULL)), "{'status': 'canceled'}");
+    assert_has(expect(200, call(s, textf("POST %s/cancel", job), nullptr)), "{'status': 'canceled'}");
 }
 
 double metric(service *s, const char *sample)
 {
-    const char *text = call(s, "GET /metrics", NULL).text, *start = quoted(textf("\nkindred_%s ", sample));
+    const char *text = call(s, "GET /metrics", nullptr).text, *start = quoted(textf("\nkindred_%s ", sample));
     assert_contains(text, start);
-    return strtod(strstr(text, start) + strlen(start), NULL);
+    return strtod(strstr(text, start) + strlen(start), nullptr);
 }
 
 reply predict_point(service *s, const char *model)
@@ -164,7 +164,7 @@ const char *three_groups(size_t rows)
 {
     static const double centers[3][2] = {{0, 0}, {100, 0}, {50, 90}};
     rng r = rng_new(rows, 0);
-    buffer csv = {0};
+    buffer csv = {};
     buffer_append_string(&csv, "id,x,y\n");
     for (size_t id = 1; id <= rows; id++) {
         double x = centers[id % 3][0] + rng_normal(&r);

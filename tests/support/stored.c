@@ -4,16 +4,16 @@
 #include "table/codec.h"
 
 enum { SAMPLE_CHUNK_ROWS = 10000 };
-#define SHORT_LEASE_SECONDS 0.01
+constexpr double SHORT_LEASE_SECONDS = 0.01;
 
-const char *stored_path(void)
+const char *stored_path()
 {
     return database_new(test_directory());
 }
 
 store *stored_open(const char *path)
 {
-    store *s = NULL;
+    store *s = nullptr;
     database_end_leases(path);
     assert_ok(store_open(path, &s, &test_error));
     store_set_lease(s, SHORT_LEASE_SECONDS);
@@ -25,7 +25,7 @@ static void close_store(void *s)
     store_close(s);
 }
 
-store *stored_new(void)
+store *stored_new()
 {
     return arena_adopt(test_arena, stored_open(stored_path()), close_store);
 }
@@ -57,7 +57,7 @@ table *sample_table(arena *a, int64_t seed, size_t rows)
         x->numbers[row] = sample_noise(n->integers[row]);
         column_push_text(a, label, sample_label(n->integers[row]));
     }
-    return arena_failed(a) ? NULL : t;
+    return arena_failed(a) ? nullptr : t;
 }
 
 void assert_sample(const table *t, int64_t seed, size_t rows)
@@ -76,7 +76,7 @@ void assert_sample(const table *t, int64_t seed, size_t rows)
 static err_code put_chunk(chunk_sink sink, const table *t, size_t first, err_info *err)
 {
     size_t count = size_min(SAMPLE_CHUNK_ROWS, t->rows - first);
-    buffer chunk = {0};
+    buffer chunk = {};
     err_code code = table_encode(t, first, count, &chunk, err);
     if (code == ERR_OK)
         code = sink.put(sink.context, buffer_span(&chunk), count, err);
@@ -131,8 +131,8 @@ err_code publish_sample(store *s, const job_record *job, int64_t seed, size_t ro
         return err_nomem(err);
     store_stage *stage;
     TRY(store_stage_new(s, a, &stage, err));
-    TRY(store_stage_table(stage, "rows", t, NULL, err));
-    return store_model_publish(s, job, stage, "{\"inertia\":2}", 0, NULL, a, out, err);
+    TRY(store_stage_table(stage, "rows", t, nullptr, err));
+    return store_model_publish(s, job, stage, "{\"inertia\":2}", 0, nullptr, a, out, err);
 }
 
 dataset_record stored_dataset(store *s, const char *name, int64_t seed, size_t rows)
@@ -175,7 +175,7 @@ void assert_dataset_holds(store *s, const dataset_record *dataset, int64_t seed,
 {
     arena *scratch = arena_child(test_arena);
     table *t;
-    assert_ok(store_dataset_load(s, dataset, dataset->summary.schema, NULL, scratch, &t, &test_error));
+    assert_ok(store_dataset_load(s, dataset, dataset->summary.schema, nullptr, scratch, &t, &test_error));
     assert_sample(t, seed, rows);
     arena_free(scratch);
 }
@@ -184,7 +184,7 @@ void assert_bundle_holds(store *s, int64_t bundle, int64_t seed, size_t rows)
 {
     arena *scratch = arena_child(test_arena);
     stored_tables loaded;
-    assert_ok(store_bundle_load(s, bundle, NULL, scratch, &loaded, &test_error));
+    assert_ok(store_bundle_load(s, bundle, nullptr, scratch, &loaded, &test_error));
     ck_assert_uint_eq(loaded.count, 1);
     assert_sample(loaded.tables[0], seed, rows);
     arena_free(scratch);
@@ -198,12 +198,16 @@ void stored_sweep(const char *path)
 
 void assert_no_garbage(const char *path)
 {
+    static const char unowned_bundles[] =
+        "SELECT count(*) FROM bundles "
+        "WHERE id NOT IN (SELECT bundle FROM dataset_versions UNION SELECT bundle FROM model_versions)";
+    static const char unused_versions[] =
+        "SELECT count(*) FROM dataset_versions WHERE retired = 1 "
+        "AND bundle NOT IN (SELECT dataset_bundle FROM jobs WHERE finished_at IS NULL)";
     static const char *const faults[] = {
         "SELECT count(*) FROM chunks WHERE id NOT IN (SELECT chunk FROM bundle_chunks)",
-        ("SELECT count(*) FROM bundles "
-         "WHERE id NOT IN (SELECT bundle FROM dataset_versions UNION SELECT bundle FROM model_versions)"),
-        ("SELECT count(*) FROM dataset_versions WHERE retired = 1 "
-         "AND bundle NOT IN (SELECT dataset_bundle FROM jobs WHERE finished_at IS NULL)"),
+        unowned_bundles,
+        unused_versions,
     };
     stored_sweep(path);
     if (!store_location_is_shared(path)) {

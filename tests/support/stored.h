@@ -6,13 +6,13 @@
 #include "support/database.h"
 
 /* Where a new database may go. */
-const char *stored_path(void);
+const char *stored_path();
 
 /* A store that the caller closes. No other may be open there: it takes over what earlier ones left. */
 store *stored_open(const char *path);
 
 /* A store on a new database, closed at the end of the test. */
-store *stored_new(void);
+store *stored_new();
 
 /* Runs SQL from outside the store, and gives the first cell of the last row, or 0. */
 int64_t stored_sql(const char *path, const char *sql);
@@ -22,15 +22,15 @@ table *sample_table(arena *a, int64_t seed, size_t rows);
 void assert_sample(const table *t, int64_t seed, size_t rows);
 
 /* These assert nothing, so that they can run in a thread, a child process or with failing allocations. */
-MUST_CHECK err_code stage_sample(store_stage *stage, arena *a, int64_t seed, size_t rows,
-                                 table_summary *summary, err_info *err);
-MUST_CHECK err_code put_sample(store *s, const char *name, int64_t seed, size_t rows, arena *a,
-                               dataset_record *out, err_info *err);
+[[nodiscard]] err_code stage_sample(store_stage *stage, arena *a, int64_t seed, size_t rows,
+                                    table_summary *summary, err_info *err);
+[[nodiscard]] err_code put_sample(store *s, const char *name, int64_t seed, size_t rows, arena *a,
+                                  dataset_record *out, err_info *err);
 job_request sample_request(const char *model, const dataset_record *dataset);
 
 /* Publishes a model with the one table "rows". */
-MUST_CHECK err_code publish_sample(store *s, const job_record *job, int64_t seed, size_t rows, arena *a,
-                                   model_record *out, err_info *err);
+[[nodiscard]] err_code publish_sample(store *s, const job_record *job, int64_t seed, size_t rows, arena *a,
+                                      model_record *out, err_info *err);
 
 /* These assert that they succeed, and allocate in the test's arena. */
 dataset_record stored_dataset(store *s, const char *name, int64_t seed, size_t rows);

@@ -38,9 +38,9 @@ void fail_each_allocation(err_code (*attempt)(void *context, arena *a, err_info 
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int remove_entry(const char *path, [[maybe_unused]] const struct stat *status,
+                        [[maybe_unused]] int kind, [[maybe_unused]] struct FTW *walk)
 {
-    (void)status, (void)kind, (void)walk;
     return remove(path);
 }
 
@@ -49,28 +49,27 @@ static void remove_tree(void *path)
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-const char *test_directory(void)
+const char *test_directory()
 {
     char *path = arena_string(test_arena, span_of(P_tmpdir "/kindred-test-XXXXXX"));
     ck_assert(path && mkdtemp(path));
     return arena_adopt(test_arena, path, remove_tree);
 }
 
-static void set_up(void)
+static void set_up()
 {
     test_arena = arena_new();
     ck_assert_ptr_nonnull(test_arena);
 }
 
-static void tear_down(void)
+static void tear_down()
 {
     arena_free(test_arena);
     ck_assert_msg(mem_in_use() == 0, "%zu bytes were never freed", mem_in_use());
 }
 
-int main(int argc, char **argv)
+int main([[maybe_unused]] int argc, char **argv)
 {
-    (void)argc;
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
     tcase_add_checked_fixture(tests, set_up, tear_down);

@@ -24,6 +24,6 @@ void check_failure(err_code got, err_code expected, const char *words, const cha
 void fail_each_allocation(err_code (*attempt)(void *context, arena *a, err_info *err), void *context);
 
 /* A new folder, removed with its files at the end of the test. */
-const char *test_directory(void);
+const char *test_directory();
 
 #endif

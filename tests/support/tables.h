@@ -15,7 +15,7 @@ table *random_table(rng *r, size_t rows);
 /* A table of the one column. */
 table *table_with(column *c);
 
-/* A text column of the NULL-ended `cells`. */
+/* A text column of the null-ended `cells`. */
 column *text_column(const char *name, const char *const *cells);
 
 /* Asserts that `got` has the columns of `expected`, and bit for bit its rows from `first` on. */

@@ -4,7 +4,7 @@
 
 typedef struct {
     const char *body, *table;
-    const char *warning; /* Part of one, or NULL if there are none. */
+    const char *warning; /* Part of one, or null if there are none. */
     read_options options;
 } example;
 
@@ -31,7 +31,7 @@ static const example examples[] = {
     {"a;b\n1.787;x\n30;y\n", "a:integer|b:text\n1787|x\n30|y\n", .warning = "decimal=point"},
     {"a;b\n1,787;0,5\n30;1\n", "a:number|b:number\n1.787|0.5\n30|1\n", .warning = "decimal=point"},
     {"a,b\n1.234,1\n5,\"0,5\"\n", "a:integer|b:number\n1234|1\n5|0.5\n", .warning = "decimal=point"},
-    {"[{\"a\":1.234},{\"a\":\"1.234\"},{\"a\":\"2,5\"}]", "a:number\n1.234\n1234\n2.5\n", .warning = NULL},
+    {"[{\"a\":1.234},{\"a\":\"1.234\"},{\"a\":\"2,5\"}]", "a:number\n1.234\n1234\n2.5\n", .warning = nullptr},
     {.body = "a,b,c\nNA,NA,?\n1,KE,TRUE\n#N/A,-,null\n",
      .table = "a:integer|b:text|c:boolean\n|NA|\n1|KE|true\n|-|\n"},
     {.body = "a\n42\n0042\nx\n1\n", .table = "a:text\n42\n0042\nx\n1\n"},
@@ -57,9 +57,9 @@ static uploaded upload(const char *text, read_setup setup)
 /* The schema as it comes back from storage. */
 static const table *stored_schema(const char *text)
 {
-    buffer bytes = {0};
+    buffer bytes = {};
     table *schema;
-    assert_ok(table_encode(upload(text, (read_setup){0}).summary.schema, 0, 0, &bytes, &test_error));
+    assert_ok(table_encode(upload(text, (read_setup){}).summary.schema, 0, 0, &bytes, &test_error));
     assert_ok(table_decode(buffer_span(&bytes), test_arena, &schema, &test_error));
     buffer_destroy(&bytes);
     return schema;
@@ -82,7 +82,7 @@ END_TEST
 
 START_TEST(a_late_row_settles_the_mark_of_earlier_batches)
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, "a,b\n");
     for (size_t i = 0; i < 2000; i++)
         buffer_append_string(&text, "1.234,1.234\n");
@@ -129,7 +129,7 @@ START_TEST(a_schema_reads_in_its_formats)
     const char *bodies[] = {"a,b\n1.234,04/05/2024\n1.5,2024-03-25\n",
                             "[{\"a\":\"1.234\",\"b\":\"04/05/2024\"},{\"a\":1.500,\"b\":\"2024-03-25\"}]"};
     table *rows;
-    assert_ok(read_text(span_of(bodies[_i]), schema, (read_setup){0}, test_arena, &rows, &test_error));
+    assert_ok(read_text(span_of(bodies[_i]), schema, (read_setup){}, test_arena, &rows, &test_error));
     ck_assert_str_eq(spell_table(rows), "a:number|b:datetime\n1234|" APRIL_5 "1.5|" MARCH_25);
 }
 END_TEST

@@ -9,7 +9,7 @@ enum { CHECKSUM_SIZE = 8 };
 
 static span encode(const table *t, size_t first, size_t count)
 {
-    buffer out = {0};
+    buffer out = {};
     assert_ok(table_encode(t, first, count, &out, &test_error));
     span chunk = {arena_copy(test_arena, out.data, out.size, 1), out.size};
     buffer_destroy(&out);
@@ -35,14 +35,14 @@ static err_code join(const table *schema, size_t rows, const span *chunks, size_
     if (!d)
         return err_nomem(&test_error);
     for (size_t i = 0; i < count; i++)
-        TRY(table_decoder_add(d, &chunks[i], 1, NULL, &test_error));
+        TRY(table_decoder_add(d, &chunks[i], 1, nullptr, &test_error));
     return table_decoder_finish(d, out, &test_error);
 }
 
 static table *uploaded_rows(const char *csv)
 {
     uploaded upload;
-    assert_ok(upload_text(span_of(csv), (read_setup){0}, test_arena, &upload, &test_error));
+    assert_ok(upload_text(span_of(csv), (read_setup){}, test_arena, &upload, &test_error));
     return upload.rows;
 }
 
@@ -101,7 +101,7 @@ END_TEST
 START_TEST(absent_columns_of_every_type_are_missing)
 {
     rng r = rng_new(3, 0);
-    table *t = random_table(&r, 200), *joined, *expected = table_take(test_arena, t, NULL, 0);
+    table *t = random_table(&r, 200), *joined, *expected = table_take(test_arena, t, nullptr, 0);
     span chunks[] = {encode_all(table_new(test_arena, 2)), encode_all(t),
                      encode_all(table_new(test_arena, 2))};
     for (expected->rows = 0; expected->rows < 204; expected->rows++) {
@@ -142,8 +142,8 @@ END_TEST
 
 START_TEST(a_chunk_holds_its_own_text_once_and_no_other)
 {
-    column *c = text_column("email", (const char *[]){"erased@example.com", "kept@example.com", NULL});
-    uint32_t codes[100] = {0};
+    column *c = text_column("email", (const char *[]){"erased@example.com", "kept@example.com", nullptr});
+    uint32_t codes[100] = {};
     for (size_t row = 1; row < COUNT_OF(codes); row++)
         codes[row] = 1;
     column_set_codes(c, codes, COUNT_OF(codes));
@@ -168,7 +168,7 @@ START_TEST(wide_tables_and_long_cells_make_bounded_chunks)
 
     char *huge = arena_zeroed(test_arena, MIB(2), 1);
     memset(huge, 'x', MIB(2) - 1);
-    table *essays = table_with(text_column("essay", (const char *[]){huge, "a", "b", NULL}));
+    table *essays = table_with(text_column("essay", (const char *[]){huge, "a", "b", nullptr}));
     ck_assert_uint_eq(table_chunk_rows(essays, 0), 1);
     ck_assert_uint_eq(table_chunk_rows(essays, 1), 2);
 }
@@ -215,8 +215,8 @@ END_TEST
 static err_code round_trip(void *context, arena *a, err_info *err)
 {
     const table *t = context;
-    buffer out = {0};
-    table *back = NULL, *as_text = table_new(a, 0);
+    buffer out = {};
+    table *back = nullptr, *as_text = table_new(a, 0);
     table_add(as_text, "c0", COLUMN_TEXT);
     err_code code = arena_status(a, err);
     if (code == ERR_OK)

@@ -59,9 +59,8 @@ static void compare_cell(void *data, size_t size, void *context)
     ck_assert_msg(span_equal(cell, (span){data, size}), "'%.*s' in row %zu", QUOTED(cell), c->line);
 }
 
-static void end_line(int terminator, void *context)
+static void end_line([[maybe_unused]] int terminator, void *context)
 {
-    (void)terminator;
     comparison *c = context;
     c->line++;
     c->position = 0;
@@ -76,7 +75,7 @@ START_TEST(finds_the_cells_that_libcsv_does)
 {
     rng r = rng_new(_i, 0);
     char delimiter = ",;\t|"[_i % 4];
-    buffer text = {0};
+    buffer text = {};
     write_file(&r, delimiter, 2 + rng_below(&r, MOST_COLUMNS), &text);
     uploaded result;
     read_setup setup = {.threads = 1 + rng_below(&r, 3), .block_bytes = rng_below(&r, 400)};

@@ -9,24 +9,25 @@
 
 static const struct {
     const char *body, *table;
-    const char *warning; /* Words of one, or NULL if there must be none. */
+    const char *warning; /* Words of one, or null if there must be none. */
     read_options options;
     const char *predicted; /* If it is not `table`. */
 } readable[] = {
-    {"name,n,city\nAnn,1,Rome\n\nBo,2,Oslo\n", CLEAN, .warning = NULL},
-    {" name , n,\"city\" \r Ann\t, 1 , \"Rome\"\rBo ,2,Oslo ", CLEAN, .warning = NULL},
+    {"name,n,city\nAnn,1,Rome\n\nBo,2,Oslo\n", CLEAN, .warning = nullptr},
+    {" name , n,\"city\" \r Ann\t, 1 , \"Rome\"\rBo ,2,Oslo ", CLEAN, .warning = nullptr},
     {"name;n;city\nAnn;1;Rome\nBo;2;Oslo\n", CLEAN, .warning = "semicolons"},
     {"name\tn\tcity\nAnn\t1\tRome\nBo\t2\tOslo\n", CLEAN, .warning = "tabs"},
     {"\"name\"|\"n\"|\"city\"\nAnn|1|Rome\nBo|2|Oslo\n", CLEAN, .warning = "bars"},
     {"name  n city\n Ann  1 \"Rome\"  \n  Bo  2 Oslo \n", CLEAN, .warning = "spaces"},
-    {"sep=:\r\nname:n:city\nAnn:1:Rome\nBo:2:Oslo\n", CLEAN, .warning = NULL},
+    {"sep=:\r\nname:n:city\nAnn:1:Rome\nBo:2:Oslo\n", CLEAN, .warning = nullptr},
     {"name,n,city,\nAnn,1,Rome,\nBo,2,Oslo,\n", CLEAN, .warning = "on line 2 and 1 more"},
     {"name,n,city\nAnn,1,Rome\nBo,2,Oslo,,\n", CLEAN, .warning = "separator at the end of a row, on line 3"},
     {",,\nname,n,city\nAnn,1,Rome\n,,\n \n\"\",\"\"\nBo,2,Oslo\n,,\n", CLEAN,
      .warning = "empty row, on line 4 and 3 more", .predicted = HEAD "Ann|1|Rome\n||\nBo|2|Oslo\n||\n"},
     {"n,item\n1,cup\n2,\"tray\n3,mug\n4,pan 12\"\n", "n:integer|item:text\n1|cup\n2|tray\n3,mug\n4,pan 12\n",
      .warning = "perhaps stray, opens it, on line 3"},
-    {"n,item\n1,cup\n2,\"tray,\nround\"\n", "n:integer|item:text\n1|cup\n2|tray,\nround\n", .warning = NULL},
+    {"n,item\n1,cup\n2,\"tray,\nround\"\n", "n:integer|item:text\n1|cup\n2|tray,\nround\n",
+     .warning = nullptr},
     {"Export\n\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN, .warning = "1 line above"},
     {"Export,,\nDate:,2024-03-25,\n,,\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN,
      .warning = "2 lines above"},
@@ -42,7 +43,7 @@ static const struct {
     {"name,n,city\nAnn,1,Rome\nBo,2\nCy Li,,\n", HEAD "Ann|1|Rome\nBo|2|\nCy Li||\n", .warning = "short row"},
     {"name,n,city\nAnn,1,\"Rome\nTotal,1,\"\n", HEAD "Ann|1|Rome\nTotal,1,\n", .warning = "perhaps stray"},
     {"name,n,city\n\"Big\" Al,1,5\" x\n\"6\" y\",2,z\n", HEAD "\"Big\" Al|1|5\" x\n6\" y|2|z\n",
-     .warning = NULL},
+     .warning = nullptr},
     {"name,n,city\n,kg,\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN, .warning = "units"},
     {"```csv\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n```\n", CLEAN, .warning = "below"},
     {"a,b\n1,1\n1,1\n1,1\n1,1\n1,1\n5,5\n", "a:integer|b:integer\n1|1\n1|1\n1|1\n1|1\n1|1\n5|5\n",
@@ -50,16 +51,16 @@ static const struct {
     {SALES ",7,65\n", SALES_READ, .warning = "Skipped the totals row ',7,65'"},
     {SALES "Summe,7,65\n", SALES_READ, .warning = "totals row"},
     {SALES "d,7,65\n", SALES_READ "d|7|65\n", .warning = "Kept the row"},
-    {SALES "Total Ltd,7,60\n", SALES_READ "Total Ltd|7|60\n", .warning = NULL},
+    {SALES "Total Ltd,7,60\n", SALES_READ "Total Ltd|7|60\n", .warning = nullptr},
     {"Ann,1,Rome\nBo,2,Oslo\n", UNNAMED "Ann|1|Rome\nBo|2|Oslo\n", .warning = "header=true"},
     {"A11 6 A34\nA12 48 A32\n", UNNAMED "A11|6|A34\nA12|48|A32\n", .warning = "header=true"},
     {"who,2023,2024\na,5,6\n", "who:text|2023:integer|2024:integer\na|5|6\n", .warning = "header=false"},
     {"a,a,,a_2\n1,2,3,4\n", "a:integer|a_3:integer|column_3:integer|a_2:integer\n1|2|3|4\n",
      .warning = "repeated"},
-    {"full name\nAnn Li\nBo Ek\n", "full name:text\nAnn Li\nBo Ek\n", .warning = NULL},
+    {"full name\nAnn Li\nBo Ek\n", "full name:text\nAnn Li\nBo Ek\n", .warning = nullptr},
     {"name\nLi, Ann\nEk, Bo\n", "name:text\nLi, Ann\nEk, Bo\n", .warning = "one value"},
-    {"seen at\n2024-03-25 10:00\n", "seen at:datetime\n2024-03-25T10:00:00Z\n", .warning = NULL},
-    {"a,b\n1,x;y\n2,z;w\n", "a:integer|b:text\n1|x;y\n2|z;w\n", .warning = NULL},
+    {"seen at\n2024-03-25 10:00\n", "seen at:datetime\n2024-03-25T10:00:00Z\n", .warning = nullptr},
+    {"a,b\n1,x;y\n2,z;w\n", "a:integer|b:text\n1|x;y\n2|z;w\n", .warning = nullptr},
     {"x,\"y,z\n\nname,n,city\nAnn,1,Rome\nBo,2,Oslo\n", CLEAN, .options = {.has_skip = true, .skip = 2}},
     {"1;2,3\n4;5,6\n", "1;2:text|3:integer\n4;5|6\n",
      .options = {.delimiter = ',', .header = HEADER_PRESENT}},
@@ -74,7 +75,7 @@ static const char *warnings_of(const uploaded *result)
 START_TEST(reads_and_warns_alike_at_every_block_size)
 {
     span body = span_of(readable[_i].body);
-    const char *first_warnings = NULL;
+    const char *first_warnings = nullptr;
     for (size_t bytes = 0; bytes <= body.size; bytes++) {
         uploaded result;
         read_setup setup = {
@@ -105,7 +106,7 @@ START_TEST(decimal_commas_in_one_column_split_nothing)
 {
     uploaded result;
     assert_ok(
-        upload_text(span_of("price\n1,5\n2,25\n3\n"), (read_setup){0}, test_arena, &result, &test_error));
+        upload_text(span_of("price\n1,5\n2,25\n3\n"), (read_setup){}, test_arena, &result, &test_error));
     ck_assert_uint_eq(result.rows->column_count, 1);
     ck_assert_uint_eq(result.rows->rows, 3);
 }
@@ -139,7 +140,7 @@ END_TEST
 START_TEST(finds_unlabelled_totals_below_many_rows)
 {
     const size_t rows = 50000;
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, "who;n;paid\n");
     for (size_t i = 0; i < rows; i++)
         buffer_printf(&text, "c%zu;%s\n", i, i % 2 ? "1;0,75" : "3;2,25");
@@ -155,7 +156,7 @@ END_TEST
 static err_code attempt_upload(void *text, arena *a, err_info *err)
 {
     uploaded result;
-    return upload_text(span_of(text), (read_setup){0}, a, &result, err);
+    return upload_text(span_of(text), (read_setup){}, a, &result, err);
 }
 
 START_TEST(survives_failed_allocations)

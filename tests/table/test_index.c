@@ -61,7 +61,7 @@ static err_code index_column(void *context, arena *a, err_info *err)
 
 START_TEST(any_allocation_may_fail)
 {
-    fail_each_allocation(index_column, text_column("id", (const char *[]){"b", "a", NULL}));
+    fail_each_allocation(index_column, text_column("id", (const char *[]){"b", "a", nullptr}));
 }
 END_TEST
 

@@ -16,7 +16,7 @@ static err_code try_upload(const char *text, read_setup setup)
 
 static const char *repeated(const char *head, const char *line, size_t count, const char *tail)
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, head);
     for (size_t i = 0; i < count; i++)
         buffer_append_string(&text, line);
@@ -158,7 +158,7 @@ START_TEST(sparse_rows_make_more_chunks_and_not_larger_ones)
     for (size_t i = 0; i < 99; i++)
         wide = arena_printf(test_arena, "%s,\"k%zu\":true", wide, i);
     uploaded result =
-        upload(repeated("", "{}", 30000, arena_printf(test_arena, "%s}", wide)), (read_setup){0});
+        upload(repeated("", "{}", 30000, arena_printf(test_arena, "%s}", wide)), (read_setup){});
     ck_assert_uint_eq(result.chunks, 2);
     ck_assert_uint_eq(result.rows->column_count, 100);
     ck_assert_int_eq(table_find(result.rows, "k98")->booleans[30000], 1);

@@ -103,7 +103,7 @@ static err_code predict(const char *text, const char *first, const char *second)
     table *schema = table_new(test_arena, 0);
     table_add(schema, first, COLUMN_NUMBER);
     table_add(schema, second, COLUMN_NUMBER);
-    return read_text(span_of(json(text)), schema, (read_setup){0}, test_arena, &result.rows, &test_error);
+    return read_text(span_of(json(text)), schema, (read_setup){}, test_arena, &result.rows, &test_error);
 }
 
 START_TEST(reads_the_same_forms_by_a_schema)
@@ -172,7 +172,7 @@ START_TEST(agrees_with_jansson_on_nested_rows)
 
 static err_code attempt_upload(void *text, arena *a, err_info *err)
 {
-    return upload_text(span_of(text), (read_setup){0}, a, &result, err);
+    return upload_text(span_of(text), (read_setup){}, a, &result, err);
 }
 
 START_TEST(survives_a_lack_of_memory)

@@ -4,10 +4,7 @@
 #include "support/reading.h"
 #include "support/suite.h"
 
-#define BYTES(literal)               \
-    {                                \
-        literal, sizeof(literal) - 1 \
-    }
+#define BYTES(literal) {literal, sizeof(literal) - 1}
 #define CSV "id,city\n1,Köln\n2,\n"
 #define PEOPLE "id:integer|city:text\n1|Köln\n2|\n"
 #define FORM "multipart/form-data; boundary=b0"
@@ -91,11 +88,10 @@ START_TEST(cut_or_damaged_gzip_is_refused)
 {
     span whole = gzip(span_of(CSV));
     for (size_t size = 2; size < whole.size; size++)
-        assert_fails(try_upload((span){whole.data, size}, (read_setup){0}), ERR_MALFORMED, "cut short");
-    assert_fails(try_upload(join(whole, span_of("3,Oslo\n4,Rome\n")), (read_setup){0}), ERR_MALFORMED,
-                 "gzip");
+        assert_fails(try_upload((span){whole.data, size}, (read_setup){}), ERR_MALFORMED, "cut short");
+    assert_fails(try_upload(join(whole, span_of("3,Oslo\n4,Rome\n")), (read_setup){}), ERR_MALFORMED, "gzip");
     ((char *)whole.data)[whole.size - 6] ^= 1;
-    assert_fails(try_upload(whole, (read_setup){0}), ERR_MALFORMED, "damaged");
+    assert_fails(try_upload(whole, (read_setup){}), ERR_MALFORMED, "damaged");
 }
 END_TEST
 
@@ -113,13 +109,13 @@ END_TEST
 START_TEST(a_bomb_is_refused_and_repetitive_rows_are_read)
 {
     span head = gzip(span_of("a\n")), row = repeat(span_of("x"), KIB(512));
-    assert_fails(try_upload(join(head, repeat(gzip(row), 1000)), (read_setup){0}), ERR_TOO_LARGE,
+    assert_fails(try_upload(join(head, repeat(gzip(row), 1000)), (read_setup){}), ERR_TOO_LARGE,
                  "--max-cell-size");
 
     span body = join(head, repeat(gzip(join(row, span_of("\n"))), 12));
     ck_assert_uint_lt(body.size * 100, MIB(6));
     assert_fails(try_upload(body, with_text_limit(MIB(5))), ERR_TOO_LARGE, "--max-upload-size");
-    assert_ok(try_upload(body, (read_setup){0}));
+    assert_ok(try_upload(body, (read_setup){}));
     ck_assert_uint_eq(result.summary.rows, 12);
 }
 END_TEST
@@ -166,7 +162,7 @@ START_TEST(a_named_charset_is_decoded)
 {
     span latin = span_of("id,city\n1,K\xf6ln\n2,\n");
     assert_people(gzip(latin), (read_setup){.options.charset = "windows-1252"});
-    assert_fails(try_upload(latin, (read_setup){0}), ERR_MALFORMED, "charset=");
+    assert_fails(try_upload(latin, (read_setup){}), ERR_MALFORMED, "charset=");
     assert_fails(try_upload(latin, (read_setup){.options.charset = "ascii"}), ERR_MALFORMED, "charset");
     ck_assert_uint_eq(test_error.line, 2);
     assert_fails(try_upload(latin, (read_setup){.options.charset = "klingon"}), ERR_INVALID, "klingon");
@@ -174,7 +170,7 @@ START_TEST(a_named_charset_is_decoded)
 
     span wide = BYTES("\xff\xfe"
                       "a\0\n\0\xf6\0");
-    assert_fails(try_upload(wide, (read_setup){0}), ERR_MALFORMED, "charset=utf-16");
+    assert_fails(try_upload(wide, (read_setup){}), ERR_MALFORMED, "charset=utf-16");
     assert_ok(try_upload(wide, (read_setup){.options.charset = "utf-16le"}));
     ck_assert_str_eq(spell_table(result.rows), "a:text\nö\n");
     wide.size--;
@@ -199,11 +195,11 @@ START_TEST(binary_files_are_told_what_to_send)
                                  BYTES("PAR1\x15\x04"),     BYTES("BZh91AY&SY"),
                                  BYTES("\x28\xb5\x2f\xfd"), BYTES("SQLite format 3\0")};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        assert_fails(try_upload(files[i], (read_setup){0}), ERR_UNSUPPORTED, "CSV");
+        assert_fails(try_upload(files[i], (read_setup){}), ERR_UNSUPPORTED, "CSV");
         assert_fails(try_upload(in_form(gzip(files[i])), (read_setup){.content_type = FORM}), ERR_UNSUPPORTED,
                      "CSV");
     }
-    assert_ok(try_upload(span_of("PAR1,PK\n1,2\n"), (read_setup){0}));
+    assert_ok(try_upload(span_of("PAR1,PK\n1,2\n"), (read_setup){}));
 }
 END_TEST
 

@@ -254,7 +254,7 @@ static const struct {
 
 START_TEST(uploads_are_described)
 {
-    assert_holds(summarize(examples[_i].body, (read_setup){0}).description, examples[_i].part);
+    assert_holds(summarize(examples[_i].body, (read_setup){}).description, examples[_i].part);
     assert_holds(summarize(examples[_i].body, (read_setup){.block_bytes = 4}).description, examples[_i].part);
 }
 END_TEST
@@ -262,7 +262,7 @@ END_TEST
 /* Rows [first, end) of an integer, a number and a text. */
 static const char *counting_csv(size_t first, size_t end, const char *last_row)
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_append_string(&text, "a,b,c\n");
     for (size_t i = first; i < end; i++)
         buffer_printf(&text, "%zu,%zu.5,t%zu\n", i, i * i % 9973, i % 7001);
@@ -293,7 +293,7 @@ static json_t *describe_merged(table_summary old, table_summary added, const tab
 
 START_TEST(merging_widens_types)
 {
-    read_setup usual = {0};
+    read_setup usual = {};
     table_summary integers = summarize("b,a\nx,1\nx,2\n", usual), text = summarize("a\n2\nmany\n", usual);
     assert_holds(describe_merged(integers, text, text.schema),
                  "'distinct':3,'distinct_exact':true,'commonest':[{'value':'2','count':2}");
@@ -332,7 +332,7 @@ END_TEST
 
 START_TEST(damage_is_refused)
 {
-    span saved = summarize(counting_csv(0, 7000, ""), (read_setup){0}).profile;
+    span saved = summarize(counting_csv(0, 7000, ""), (read_setup){}).profile;
     rng r = rng_new(3, 0);
     for (size_t i = 0; i < 100; i++) {
         arena *a = arena_child(test_arena);
@@ -371,7 +371,7 @@ START_TEST(any_allocation_may_fail)
 {
     uploaded added;
     assert_ok(
-        upload_text(span_of(counting_csv(0, 5000, "")), (read_setup){0}, test_arena, &added, &test_error));
+        upload_text(span_of(counting_csv(0, 5000, "")), (read_setup){}, test_arena, &added, &test_error));
     fail_each_allocation(attempt_append, &added);
 }
 END_TEST

@@ -185,7 +185,7 @@ START_TEST(pages_and_exports_agree_with_the_reference)
 }
 END_TEST
 
-static table *orders(void)
+static table *orders()
 {
     const char *csv = "id,day,n,\"a,b\",n.gt,-x,ok\n"
                       "41,2024-03-24T23:59:59Z,1,p,5,3,true\n"
@@ -193,7 +193,7 @@ static table *orders(void)
                       "43,2024-03-25T23:59:59.5Z,3,,7,1,\n"
                       "44,2024-03-26T00:00:00Z,,q,8,0,true\n";
     uploaded upload;
-    assert_ok(upload_text(span_of(csv), (read_setup){0}, test_arena, &upload, &test_error));
+    assert_ok(upload_text(span_of(csv), (read_setup){}, test_arena, &upload, &test_error));
     upload.rows->columns[0]->is_id = true;
     table_add(upload.rows, "tags", COLUMN_STRUCT);
     return upload.rows;

@@ -96,7 +96,7 @@ static err_code attempt_read(void *setup, arena *a, err_info *err)
 
 START_TEST(survives_failed_allocations)
 {
-    fail_each_allocation(attempt_read, &(read_setup){0});
+    fail_each_allocation(attempt_read, &(read_setup){});
     fail_each_allocation(attempt_read, &(read_setup){.block_bytes = 10});
 }
 END_TEST

@@ -85,7 +85,7 @@ START_TEST(a_written_table_reads_back_however_it_is_split)
     rng r = rng_new(1, (uint64_t)_i);
     const table *written = random_table(&r);
     const char *expected = spell_table(written);
-    buffer text = {0};
+    buffer text = {};
     if (_i % 3 == 0)
         write_csv(written, &r, &text);
     else

@@ -5,7 +5,7 @@
 
 static const char *written(const table *t, table_format format, bool raw)
 {
-    buffer out = {0};
+    buffer out = {};
     table_write_header(t, (write_options){format, raw}, &out);
     table_write_rows(t, 0, t->rows, (write_options){format, raw}, &out);
     return text_of_buffer(&out);
@@ -13,7 +13,7 @@ static const char *written(const table *t, table_format format, bool raw)
 
 static json_t *parse(span text)
 {
-    json_t *value = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *value = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, nullptr);
     if (!value)
         ck_abort_msg("not JSON: %.*s", QUOTED(text));
     return json_in(test_arena, value);
@@ -79,7 +79,7 @@ START_TEST(jansson_reads_back_every_value)
             ck_assert_msg(object_matches(parse(text), t->columns, t->column_count, row), "%.*s",
                           QUOTED(text));
             ck_assert(json_equal(parse(text), json_array_get(rows, row)));
-            buffer members = {0};
+            buffer members = {};
             table_write_members(t, row, &members);
             ck_assert(span_equal(span_of(textf("{%s}", text_of_buffer(&members))), text));
             line += text.size + 1;
@@ -92,11 +92,12 @@ END_TEST
 /* Reads a cell by RFC 4180, and passes over what ends it. */
 static span read_csv_cell(const char **at, const char *ending)
 {
-    buffer cell = {0};
+    buffer cell = {};
     const char *p = *at;
     if (*p == '"') {
-        for (p++; *p && (*p != '"' || *++p == '"'); p++)
+        for (p++; *p && (*p != '"' || p[1] == '"'); p += *p == '"' ? 2 : 1)
             buffer_append_char(&cell, *p);
+        p += *p == '"';
     } else {
         for (; !strchr(",\"\r\n", *p); p++)
             buffer_append_char(&cell, *p);
@@ -136,7 +137,7 @@ END_TEST
 
 START_TEST(csv_defuses_formulas_in_text_and_names_only)
 {
-    const char *cells[] = {"=1", "+1", "-1", "@a", "\tx", "\rx", "  =a,b", "a=1", " ", "", NULL};
+    const char *cells[] = {"=1", "+1", "-1", "@a", "\tx", "\rx", "  =a,b", "a=1", " ", "", nullptr};
     ck_assert_str_eq(written(table_with(text_column("=name", cells)), FORMAT_CSV, false),
                      "'=name\r\n'=1\r\n'+1\r\n'-1\r\n'@a\r\n'\tx\r\n\"'\rx\"\r\n\"'  =a,b\"\r\n"
                      "a=1\r\n\" \"\r\n\"\"\r\n");
@@ -148,18 +149,17 @@ END_TEST
 
 START_TEST(a_row_with_nothing_to_show_is_an_empty_object)
 {
-    column *c = text_column("note", (const char *[]){"", "x", NULL});
+    column *c = text_column("note", (const char *[]){"", "x", nullptr});
     c->optional = true;
     ck_assert_str_eq(written(table_with(c), FORMAT_JSON, false), "{},{\"note\":\"x\"}");
 }
 END_TEST
 
-static err_code write_each_format(void *context, arena *a, err_info *err)
+static err_code write_each_format(void *context, [[maybe_unused]] arena *a, err_info *err)
 {
-    (void)a;
     const table *t = context;
     for (table_format format = FORMAT_JSON; format <= FORMAT_CSV; format++) {
-        buffer out = {0};
+        buffer out = {};
         table_write_rows(t, 0, t->rows, (write_options){.format = format}, &out);
         err_code code = buffer_status(&out, err);
         buffer_destroy(&out);
@@ -182,7 +182,7 @@ START_TEST(threads_write_the_same_lines)
     line_writer *writer = line_writer_new(test_arena, team_in(test_arena, 3), options);
     for (size_t rows = 5000; rows > 0; rows /= 7) {
         const table *t = random_table(&r, rows);
-        buffer out = {0};
+        buffer out = {};
         table_write_header(t, options, &out);
         assert_ok(line_writer_append(writer, t, &out, &test_error));
         ck_assert(strcmp(text_of_buffer(&out), written(t, options.format, false)) == 0);

@@ -10,7 +10,7 @@ static const char centers_table[] = "_centers";
 enum { USUAL_K = 16, ROWS_PER_CLUSTER = 25, MOST_PASSES = 100 };
 
 /* A cluster is tiny below this part of the mean size. */
-#define TINY_SHARE 0.2
+constexpr double TINY_SHARE = 0.2;
 
 typedef struct {
     detection_params detection;
@@ -74,7 +74,7 @@ static err_code open_model(ml_opening *opening, size_t cols, err_info *err)
     return opening->state ? ERR_OK : err_nomem(err);
 }
 
-static const detector cluster_distance = {fit, open_model, score, NULL};
+static const detector cluster_distance = {fit, open_model, score, nullptr};
 
 static const param_spec specs[] = {
     DETECTION_PARAM_SPECS,

@@ -138,7 +138,7 @@ static err_code erase(ml_erasing *erasing, matrix x, err_info *err)
     float *mapped = arena_array(erasing->arena, x.cols, sizeof *mapped);
     if (!edited || !mapped)
         return err_nomem(err);
-    bool is_erased[SLOTS] = {0};
+    bool is_erased[SLOTS] = {};
     for (size_t row = 0; row < x.rows; row++) {
         ISA_PICK(draw_kernels)->map(&draws->yardstick, matrix_row(x, row), mapped);
         find_drawn(draws, mapped, x.cols, is_erased);

@@ -13,9 +13,9 @@ static const char ranking_table[] = "_ordinary_scores";
 enum { FEW_ALERTS = 10, ROWS_PER_SLICE = 8192 };
 
 /* The strangest rows are not used as examples of what is typical. */
-#define ATYPICAL_SHARE 0.02
+constexpr double ATYPICAL_SHARE = 0.02;
 
-const char *const detection_options[] = {"alert_rate", "explain", NULL};
+const char *const detection_options[] = {"alert_rate", "explain", nullptr};
 
 err_code detection_plan(ml_spec *spec, err_info *err)
 {
@@ -50,7 +50,7 @@ typedef struct {
     column_roles roles;
     encoder encoder;
     encoded_rows rows;
-    const bool *is_positive; /* NULL without a target. */
+    const bool *is_positive; /* null without a target. */
     rarity rarity;
     float *plain_scores;
     verdicts verdicts;
@@ -63,7 +63,7 @@ static err_code prepare(ml_training *training, detection *d, err_info *err)
     const detection_params *params = training->params;
     team_stage(training->team, "encoding", 0.15);
     TRY(roles_assign(training, &d->roles, err));
-    bool *marks = NULL;
+    bool *marks = nullptr;
     if (d->roles.target)
         TRY(labels_mark(training, d->roles.target, params->positive, &marks, err));
     d->is_positive = marks;
@@ -76,7 +76,7 @@ static err_code score_training_rows(ml_training *training, detection *d, table *
 {
     const detector *scorer = training->spec->algorithm->variant;
     arena *kept = training->draft.arena;
-    float *scores = NULL;
+    float *scores = nullptr;
     d->plain_scores = arena_array(kept, fields->rows, sizeof *d->plain_scores);
     if (!d->plain_scores)
         return err_nomem(err);
@@ -122,7 +122,7 @@ static err_code explain_training_rows(ml_training *training, const detection *d,
         if (row == d->order[0] || !(is_odd || (d->is_positive && d->is_positive[row])))
             typical[count++] = (uint32_t)row;
     }
-    explanation subject = {&d->encoder, &d->rarity,      {{0}, NULL},
+    explanation subject = {&d->encoder, &d->rarity,      {{0}, nullptr},
                            &d->rows,    d->plain_scores, d->verdicts.flags};
     TRY(exemplars_store(training, d->rows.x, typical, count, err));
     TRY(exemplars_open(&training->draft.artifact, d->encoder.width, training->team, training->scratch,
@@ -130,11 +130,11 @@ static err_code explain_training_rows(ml_training *training, const detection *d,
     return reasons_add(&subject, training->team, training->scratch, fields, err);
 }
 
-/* NULL if the rate can be met at all, or when out of memory. */
+/* null if the rate can be met at all, or when out of memory. */
 static const char *describe_unreachable(ranking ordinary, double alert_rate, arena *a)
 {
     if (alert_rate == 0 || ranking_p_value(ordinary, 0) <= alert_rate)
-        return NULL;
+        return nullptr;
     return arena_printf(a,
                         "No row can be flagged: an alert_rate of %g needs at least %.0f ordinary training "
                         "rows, and there were %zu.",
@@ -165,7 +165,7 @@ static void report(ml_training *training, const detection *d, size_t alerts)
 err_code detection_fit(ml_training *training, err_info *err)
 {
     const detection_params *params = training->params;
-    detection d = {0};
+    detection d = {};
     table *fields = table_new(training->draft.arena, training->data->rows);
     if (!fields)
         return err_nomem(err);
@@ -254,7 +254,7 @@ err_code detection_predict(const void *state, const ml_question *question, table
     bool explains_all = false;
     TRY(read_question(question, &job.alert_rate, &explains_all, err));
 
-    float *plain_scores = arena_array(a, answers->rows, sizeof *plain_scores), *scores = NULL;
+    float *plain_scores = arena_array(a, answers->rows, sizeof *plain_scores), *scores = nullptr;
     if (!plain_scores)
         return err_nomem(err);
     encoded_rows rows;
@@ -264,7 +264,7 @@ err_code detection_predict(const void *state, const ml_question *question, table
     TRY(add_verdicts(answers, scores, &job.verdicts, err));
     TRY(parallel_for(t, answers->rows, ROWS_PER_SLICE, judge_slice, &job, err));
 
-    const int8_t *wanted = explains_all ? NULL : job.verdicts.flags;
+    const int8_t *wanted = explains_all ? nullptr : job.verdicts.flags;
     explanation subject = {&model->encoder, &model->rarity, model->exemplars, &rows, plain_scores, wanted};
     TRY(reasons_add(&subject, t, a, answers, err));
     encoder_add_warnings(&model->encoder, &rows, describe_unreachable(model->ordinary, job.alert_rate, a),

@@ -17,7 +17,7 @@ typedef struct {
     /* No row's score depends on the others. */
     err_code (*score)(const void *state, matrix x, team *t, arena *scratch, float *scores, err_info *err);
 
-    /* Takes the rows of `x` out of what it stored. NULL if that holds no rows. */
+    /* Takes the rows of `x` out of what it stored. null if that holds no rows. */
     err_code (*erase)(ml_erasing *erasing, matrix x, err_info *err);
 } detector;
 
@@ -30,23 +30,20 @@ typedef struct {
 #define DETECTION_PARAM_SPECS                                                                                \
     {PARAM_FIELD(detection_params, alert_rate),    .kind = PARAM_REAL, .min = 0, .max = 1, .fallback = 0.01, \
      .help = "The share of ordinary rows to flag."},                                                         \
-    {                                                                                                        \
-        PARAM_FIELD(detection_params, positive),                                                             \
-            .kind = PARAM_VALUE,                                                                             \
-            .help = "The value of the target that marks a known anomaly. By default 1 or true."              \
-    }
+        {PARAM_FIELD(detection_params, positive), .kind = PARAM_VALUE,                                       \
+         .help = "The value of the target that marks a known anomaly. By default 1 or true."}
 
 /* The members of an ml_algorithm that are alike for all detectors. */
 #define DETECTION_BY(a_detector)                                                                   \
     .variant = (a_detector), .plan = detection_plan, .fit = detection_fit, .open = detection_open, \
     .predict = detection_predict, .erase = detection_erase, .predict_options = detection_options
 
-MUST_CHECK err_code detection_plan(ml_spec *spec, err_info *err);
-MUST_CHECK err_code detection_fit(ml_training *training, err_info *err);
-MUST_CHECK err_code detection_open(ml_opening *opening, err_info *err);
-MUST_CHECK err_code detection_predict(const void *state, const ml_question *question, table *answers,
-                                      err_info *err);
-MUST_CHECK err_code detection_erase(ml_erasing *erasing, err_info *err);
+[[nodiscard]] err_code detection_plan(ml_spec *spec, err_info *err);
+[[nodiscard]] err_code detection_fit(ml_training *training, err_info *err);
+[[nodiscard]] err_code detection_open(ml_opening *opening, err_info *err);
+[[nodiscard]] err_code detection_predict(const void *state, const ml_question *question, table *answers,
+                                         err_info *err);
+[[nodiscard]] err_code detection_erase(ml_erasing *erasing, err_info *err);
 extern const char *const detection_options[];
 
 #endif

@@ -13,7 +13,7 @@ enum { DRAWS = 32, DRAW_SIZES = 4, SMALLEST_DRAW = 8, LARGEST_DRAW = SMALLEST_DR
 enum { DRAWS_BATCH = 32 };
 
 /* The number of a row that is in no draw. */
-#define NEW_ROW UINT32_MAX
+constexpr uint32_t NEW_ROW = UINT32_MAX;
 
 typedef struct {
     yardstick yardstick;

@@ -4,7 +4,7 @@
 
 #include "ml/kernels/vec.h"
 
-#define FARTHEST 1e16
+constexpr double FARTHEST = 1e16;
 
 /* Places that are compared at once: enough sums to keep the processor busy, and few enough for the cache. */
 enum { STEP = SMALLEST_DRAW };
@@ -15,7 +15,7 @@ static void map_band(const yardstick *y, const float *row, size_t first, size_t 
     for (size_t i = 0; i < width; i++)
         deviations[i] = yardstick_deviation(y, first + i, row[first + i]);
     for (size_t to = 0; to < width; to += DOUBLE_LANES) {
-        dvec sum = {0};
+        dvec sum = {};
         for (size_t i = to; i < width; i++) /* The weights are a lower triangle. */
             sum += deviations[i] * dvec_widen(matrix_row(y->weights, first + i) + to);
         for (size_t lane = 0; lane < size_min(DOUBLE_LANES, width - to); lane++)

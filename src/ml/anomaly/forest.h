@@ -52,18 +52,18 @@ typedef struct {
 } forest_options;
 
 /* Adds FOREST_TABLE to the draft. `samples` gets each tree's rows, one tree after another. */
-MUST_CHECK err_code forest_grow(matrix x, forest_options options, team *t, arena *scratch, ml_draft *draft,
-                                const uint32_t **samples, err_info *err);
+[[nodiscard]] err_code forest_grow(matrix x, forest_options options, team *t, arena *scratch, ml_draft *draft,
+                                   const uint32_t **samples, err_info *err);
 
-MUST_CHECK err_code forest_open(const ml_artifact *artifact, size_t cols, arena *a, forest *out,
-                                err_info *err);
+[[nodiscard]] err_code forest_open(const ml_artifact *artifact, size_t cols, arena *a, forest *out,
+                                   err_info *err);
 
 /* The sum of a row's paths in `count` trees from `first`. */
 int32_t forest_walk(const forest *f, size_t first, size_t count, const float *row);
 
 /* Each row's sum over all trees. */
-MUST_CHECK err_code forest_sum_paths(const forest *f, matrix x, team *t, arena *scratch, int32_t *sums,
-                                     err_info *err);
+[[nodiscard]] err_code forest_sum_paths(const forest *f, matrix x, team *t, arena *scratch, int32_t *sums,
+                                        err_info *err);
 
 typedef struct {
     size_t block_rows;

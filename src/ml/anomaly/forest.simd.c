@@ -57,7 +57,7 @@ static void sum_paths(const forest *f, matrix x, float *columns, int32_t *sums)
     for (size_t col = 0; col < x.cols; col++)
         for (size_t row = 0; row < x.rows; row++)
             columns[col * BLOCK_ROWS + row] = matrix_row(x, row)[col];
-    ivec block_sums[VECTORS] = {0};
+    ivec block_sums[VECTORS] = {};
     for (size_t tree = 0; tree < f->trees; tree++)
         add_tree(f, tree, columns, block_sums);
     memcpy(sums, block_sums, x.rows * sizeof *sums);

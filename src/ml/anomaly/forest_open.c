@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#define EULER_GAMMA 0.5772156649015329
+constexpr double EULER_GAMMA = 0.5772156649015329;
 
 /* The mean steps that it would still take to isolate one of these rows: c(n) in Liu, Ting and Zhou, 2008. */
 static double expected_steps(double rows)
@@ -77,7 +77,7 @@ err_code forest_open(const ml_artifact *artifact, size_t cols, arena *a, forest 
     tree_reader reader = {.cols = cols, .forest = out};
     TRY(artifact_column(artifact, FOREST_TABLE, "feature", COLUMN_INTEGER, &reader.features, err));
     TRY(artifact_column(artifact, FOREST_TABLE, "value", COLUMN_FLOAT, &reader.values, err));
-    *out = (forest){0};
+    *out = (forest){};
     out->nodes = arena_array(a, reader.features->rows, sizeof *out->nodes);
     out->splits = arena_array(a, reader.features->rows / 2, sizeof *out->splits);
     out->roots = arena_array(a, FOREST_MAX_TREES, sizeof *out->roots);

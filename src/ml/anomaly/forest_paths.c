@@ -52,7 +52,7 @@ err_code forest_sum_paths(const forest *f, matrix x, team *t, arena *scratch, in
             sums[row] = forest_walk(f, 0, f->trees, matrix_row(x, row));
         return ERR_OK;
     }
-    summing job = {f, ISA_PICK(forest_kernels), x, NULL, sums, t};
+    summing job = {f, ISA_PICK(forest_kernels), x, nullptr, sums, t};
     job.columns = arena_zeroed(scratch, team_size(t) * job.kernels->block_rows * x.cols, sizeof *job.columns);
     if (!job.columns)
         return err_nomem(err);

@@ -88,7 +88,7 @@ static err_code iforest_score(const void *state, matrix x, team *t, arena *scrat
     return ERR_OK;
 }
 
-static const detector iforest_detector = {iforest_fit, iforest_open, iforest_score, NULL};
+static const detector iforest_detector = {iforest_fit, iforest_open, iforest_score, nullptr};
 
 const ml_algorithm iforest_algorithm = {
     .name = "iforest",

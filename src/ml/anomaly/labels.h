@@ -4,9 +4,9 @@
 
 #include "ml/algorithm.h"
 
-/* Marks the rows whose target is `positive`; with NULL, those with 1 or true. */
-MUST_CHECK err_code labels_mark(ml_training *training, const column *target, const json_t *positive,
-                                bool **out, err_info *err);
+/* Marks the rows whose target is `positive`; with null, those with 1 or true. */
+[[nodiscard]] err_code labels_mark(ml_training *training, const column *target, const json_t *positive,
+                                   bool **out, err_info *err);
 
 typedef struct {
     size_t rows;

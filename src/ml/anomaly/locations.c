@@ -53,5 +53,5 @@ err_code locations_open(ml_opening *opening, size_t cols, locations *out, err_in
 
 err_code locations_erase(ml_erasing *erasing, matrix x, err_info *err)
 {
-    return erasing_drop_points(erasing, x, points_table, (const char *[]){LOCATIONS_TABLE, NULL}, err);
+    return erasing_drop_points(erasing, x, points_table, (const char *[]){LOCATIONS_TABLE, nullptr}, err);
 }

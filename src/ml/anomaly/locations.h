@@ -22,7 +22,7 @@ typedef struct {
 } location_survey;
 
 /* Stores the locations, and lowers `neighbors` to what the number of rows allows. */
-MUST_CHECK err_code locations_survey(ml_training *training, matrix x, location_survey *out, err_info *err);
+[[nodiscard]] err_code locations_survey(ml_training *training, matrix x, location_survey *out, err_info *err);
 
 typedef struct {
     const neighbor_index *index;
@@ -31,8 +31,8 @@ typedef struct {
 } locations;
 
 /* Sets the opening's row cost too. */
-MUST_CHECK err_code locations_open(ml_opening *opening, size_t cols, locations *out, err_info *err);
+[[nodiscard]] err_code locations_open(ml_opening *opening, size_t cols, locations *out, err_info *err);
 
-MUST_CHECK err_code locations_erase(ml_erasing *erasing, matrix x, err_info *err);
+[[nodiscard]] err_code locations_erase(ml_erasing *erasing, matrix x, err_info *err);
 
 #endif

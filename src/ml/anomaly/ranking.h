@@ -9,12 +9,13 @@ typedef struct {
     size_t count;        /* At least 1. */
 } ranking;
 
-/* Stores the scores in `order`, less those that are `left_out` (which may be NULL), as a private table. */
-MUST_CHECK err_code ranking_store(ml_draft *draft, const char *name, const float *scores,
-                                  const uint32_t *order, const bool *left_out, size_t rows, ranking *out,
-                                  err_info *err);
+/* Stores the scores in `order`, less those that are `left_out` (which may be null), as a private table. */
+[[nodiscard]] err_code ranking_store(ml_draft *draft, const char *name, const float *scores,
+                                     const uint32_t *order, const bool *left_out, size_t rows, ranking *out,
+                                     err_info *err);
 
-MUST_CHECK err_code ranking_open(const ml_artifact *artifact, const char *name, ranking *out, err_info *err);
+[[nodiscard]] err_code ranking_open(const ml_artifact *artifact, const char *name, ranking *out,
+                                    err_info *err);
 
 /* How many of the scores are at least `score`. */
 size_t ranking_count_from(ranking r, float score);

@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-#define RARE_SHARE 0.1
+constexpr double RARE_SHARE = 0.1;
 enum { ROWS_PER_SLICE = 16384 };
 
 static const char counts_table[] = "_level_counts", scores_table[] = "_plain_scores";
@@ -63,7 +63,7 @@ err_code rarity_fit(ml_training *training, feature_list features, const float *s
         return ERR_OK;
     size_t rows = training->data->rows;
     const uint32_t *order = sort_order(scores, rows, training->scratch);
-    return order ? ranking_store(draft, scores_table, scores, order, NULL, rows, &out->plain_scores, err)
+    return order ? ranking_store(draft, scores_table, scores, order, nullptr, rows, &out->plain_scores, err)
                  : err_nomem(err);
 }
 

@@ -12,24 +12,24 @@
 
 typedef struct {
     const column *counts; /* A list for each feature: the rows that have each level, commonest first. */
-    double **factors;     /* For each feature, NULL or one for each level and then one for an unseen level. */
+    double **factors;     /* For each feature, null or one for each level and then one for an unseen level. */
     size_t feature_count;
     ranking plain_scores; /* The detector's own. No scores if there are no categories. */
 } rarity;
 
 /* Stores the levels' counts and the detector's scores. `out` is for the training rows, none of which counts
  * toward its own level. */
-MUST_CHECK err_code rarity_fit(ml_training *training, feature_list features, const float *scores, rarity *out,
-                               err_info *err);
+[[nodiscard]] err_code rarity_fit(ml_training *training, feature_list features, const float *scores,
+                                  rarity *out, err_info *err);
 
-MUST_CHECK err_code rarity_open(const ml_artifact *artifact, const encoder *e, arena *a, rarity *out,
-                                err_info *err);
+[[nodiscard]] err_code rarity_open(const ml_artifact *artifact, const encoder *e, arena *a, rarity *out,
+                                   err_info *err);
 
 /* 1 for a number, a common level or a missing one. */
 double rarity_factor(const rarity *r, const encoded_rows *rows, size_t feature, size_t row);
 
 /* Gives the final scores: `plain` itself if there are no categories. */
-MUST_CHECK err_code rarity_apply(const rarity *r, const encoded_rows *rows, float *plain, team *t, arena *a,
-                                 float **out, err_info *err);
+[[nodiscard]] err_code rarity_apply(const rarity *r, const encoded_rows *rows, float *plain, team *t,
+                                    arena *a, float **out, err_info *err);
 
 #endif

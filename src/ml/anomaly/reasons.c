@@ -10,7 +10,7 @@ static const char exemplars_table[] = "_exemplars";
 enum { MOST_EXEMPLARS = 4096, MOST_EXEMPLAR_VALUES = 1 << 20, COMPARED = 9, MOST_REASONS = 3 };
 
 /* A feature with a smaller share explains nothing. */
-#define LEAST_SHARE 0.02
+constexpr double LEAST_SHARE = 0.02;
 
 err_code exemplars_store(ml_training *training, matrix x, const uint32_t *ordinary, size_t count,
                          err_info *err)
@@ -52,7 +52,7 @@ typedef struct {
 
 static float median_of_nearest(const comparison *c, size_t col)
 {
-    float sorted[COMPARED] = {0};
+    float sorted[COMPARED] = {};
     for (size_t i = 0; i < c->count; i++) {
         float value = matrix_row(c->subject->exemplars.rows, c->nearest[i])[col];
         size_t at = i;
@@ -175,7 +175,7 @@ static column *add_empty_reasons(table *answers)
     column_add_child(a, item, "share", COLUMN_NUMBER);
     size_t *ends = arena_zeroed(a, answers->rows + 1, sizeof *ends);
     if (arena_failed(a))
-        return NULL;
+        return nullptr;
     list->optional = true;
     list->offsets = ends;
     list->rows = answers->rows;
@@ -185,7 +185,7 @@ static column *add_empty_reasons(table *answers)
 static err_code push_all(const explanation *subject, neighbor_lists nearest, double *weights, arena *a,
                          column *list, err_info *err)
 {
-    buffer text = {0};
+    buffer text = {};
     comparison c = {.subject = subject, .nearest = nearest.rows, .count = nearest.k};
     for (; c.row < list->rows; c.row++) {
         if (!subject->wanted || subject->wanted[c.row]) {
@@ -239,5 +239,5 @@ err_code reasons_add(const explanation *subject, team *t, arena *scratch, table 
 
 err_code exemplars_erase(ml_erasing *erasing, matrix x, err_info *err)
 {
-    return erasing_drop_points(erasing, x, exemplars_table, (const char *[]){NULL}, err);
+    return erasing_drop_points(erasing, x, exemplars_table, (const char *[]){nullptr}, err);
 }

@@ -14,11 +14,11 @@ typedef struct {
 } exemplars;
 
 /* Stores a sample of the `count` rows that `ordinary` lists. */
-MUST_CHECK err_code exemplars_store(ml_training *training, matrix x, const uint32_t *ordinary, size_t count,
-                                    err_info *err);
+[[nodiscard]] err_code exemplars_store(ml_training *training, matrix x, const uint32_t *ordinary,
+                                       size_t count, err_info *err);
 
-MUST_CHECK err_code exemplars_open(const ml_artifact *artifact, size_t cols, team *t, arena *a,
-                                   exemplars *out, err_info *err);
+[[nodiscard]] err_code exemplars_open(const ml_artifact *artifact, size_t cols, team *t, arena *a,
+                                      exemplars *out, err_info *err);
 
 typedef struct {
     const encoder *encoder;
@@ -26,13 +26,13 @@ typedef struct {
     exemplars exemplars;
     const encoded_rows *rows;
     const float *plain_scores;
-    const int8_t *wanted; /* Whether to explain each row; NULL for all. */
+    const int8_t *wanted; /* Whether to explain each row; null for all. */
 } explanation;
 
 /* Adds the optional list `reasons`, of `feature`, `value`, `typical` and `share`. */
-MUST_CHECK err_code reasons_add(const explanation *subject, team *t, arena *scratch, table *answers,
-                                err_info *err);
+[[nodiscard]] err_code reasons_add(const explanation *subject, team *t, arena *scratch, table *answers,
+                                   err_info *err);
 
-MUST_CHECK err_code exemplars_erase(ml_erasing *erasing, matrix x, err_info *err);
+[[nodiscard]] err_code exemplars_erase(ml_erasing *erasing, matrix x, err_info *err);
 
 #endif

@@ -6,25 +6,25 @@
 enum { SAMPLE_ROWS = 4096 };
 
 /* The farthest tenth of the values, and then of the rows, may be anomalies and is left out. */
-#define TRIMMED_SHARE 0.1
+constexpr double TRIMMED_SHARE = 0.1;
 
 /* The squared distance is the Euclidean one plus this much of the Mahalanobis one. The latter alone would
  * shrink the very directions in which clusters, and clustered anomalies, lie apart. */
-#define MAHALANOBIS_SHARE 0.5
+constexpr double MAHALANOBIS_SHARE = 0.5;
 
 /* Every direction is taken to have at least this much of the average variance. */
-#define VARIANCE_FLOOR 0.02
+constexpr double VARIANCE_FLOOR = 0.02;
 
 /* A column that is nearly always the same counts as if this share of it varied, or it would drown out the
  * rest. */
-#define LEAST_VARYING_SHARE 0.3
+constexpr double LEAST_VARYING_SHARE = 0.3;
 
 /* In spreads, of which a normal column's standard deviation is 1.5: where a tail begins, and how far the
  * column's 99th percentile may lie. */
 enum { KNEE = 8, TAIL_REACH = 12 };
 
 /* Keeps the weights within the range of a float. */
-#define LEAST_SPREAD 1e-30
+constexpr double LEAST_SPREAD = 1e-30;
 
 typedef double square[YARDSTICK_BAND][YARDSTICK_BAND];
 
@@ -59,7 +59,7 @@ typedef struct {
 static err_code measure_column(survey *s, size_t col, arena *a, err_info *err)
 {
     size_t count = s->sample.rows;
-    float values[SAMPLE_ROWS] = {0};
+    float values[SAMPLE_ROWS] = {};
     for (size_t row = 0; row < count; row++)
         values[row] = matrix_row(s->sample, row)[col];
     const uint32_t *order = sort_order(values, count, a);
@@ -109,7 +109,7 @@ static const uint32_t *order_by_remoteness(const survey *s, arena *a)
 /* Of the central rows. Fills the lower triangle of `out`, which comes zeroed. */
 static void band_covariance(const survey *s, size_t first, size_t width, square out)
 {
-    double means[YARDSTICK_BAND] = {0}, deltas[YARDSTICK_BAND], count = (double)s->central_count;
+    double means[YARDSTICK_BAND] = {}, deltas[YARDSTICK_BAND], count = (double)s->central_count;
     for (size_t k = 0; k < s->central_count; k++)
         for (size_t i = 0; i < width; i++)
             means[i] += scaled(s, s->central[k], first + i) / count;

@@ -28,6 +28,7 @@ static inline double yardstick_deviation(const yardstick *y, size_t col, float v
     return tail > 0 ? copysign(axis[AXIS_KNEE] + tail * axis[AXIS_TAIL_SLOPE], deviation) : deviation;
 }
 
-MUST_CHECK err_code yardstick_fit(matrix x, uint64_t seed, team *t, arena *a, yardstick *out, err_info *err);
+[[nodiscard]] err_code yardstick_fit(matrix x, uint64_t seed, team *t, arena *a, yardstick *out,
+                                     err_info *err);
 
 #endif

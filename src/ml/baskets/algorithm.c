@@ -33,7 +33,7 @@ static const param_spec specs[] = {
      .fallback = 4, .help = "The most items in a rule, counting its 'then'."},
 };
 
-/* The first of the job's fields that has no meaning for order lines, or NULL. */
+/* The first of the job's fields that has no meaning for order lines, or null. */
 static const char *stray_field(const ml_spec *spec)
 {
     if (spec->features->column_count > 0)
@@ -46,7 +46,7 @@ static const char *stray_field(const ml_spec *spec)
         return "id";
     if (spec->target)
         return "target";
-    return spec->scale != SCALE_AUTO ? "scale" : NULL;
+    return spec->scale != SCALE_AUTO ? "scale" : nullptr;
 }
 
 static err_code plan(ml_spec *spec, err_info *err)
@@ -202,10 +202,9 @@ static err_code open_model(ml_opening *opening, err_info *err)
 }
 
 /* An item that the model does not know is passed over: shops add products between trainings. */
-static err_code recommend(const void *state, const ml_view_request *request, size_t row, arena *a,
-                          table **out, err_info *err)
+static err_code recommend(const void *state, const ml_view_request *request, [[maybe_unused]] size_t row,
+                          arena *a, table **out, err_info *err)
 {
-    (void)row;
     const basket_model *model = state;
     const json_t *names;
     TRY(cart_read(request->body, a, &names, err));

@@ -22,7 +22,7 @@ typedef struct {
 } basket_set;
 
 /* Takes two columns with a row for each line. An item that is repeated in a basket counts once. */
-MUST_CHECK err_code baskets_gather(const column *basket, const column *item, team *t, arena *a,
-                                   basket_set *out, err_info *err);
+[[nodiscard]] err_code baskets_gather(const column *basket, const column *item, team *t, arena *a,
+                                      basket_set *out, err_info *err);
 
 #endif

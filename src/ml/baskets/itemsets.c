@@ -25,7 +25,7 @@ typedef struct {
 
 /* One thread's workspace. */
 typedef struct {
-    _Alignas(64) arena *arena;
+    alignas(64) arena *arena;
     itemset_run found;
     uint32_t *tally; /* For each item; all zeros between uses. */
     size_t words;    /* In each bitset under the current root. */

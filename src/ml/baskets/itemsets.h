@@ -32,12 +32,12 @@ typedef struct {
 } itemset_bounds;
 
 /* Raises min_count, if it must, to the lowest at which there are no more than most_sets. */
-MUST_CHECK err_code itemsets_mine(const basket_set *baskets, itemset_bounds bounds, team *t, arena *a,
-                                  itemset_list *out, err_info *err);
+[[nodiscard]] err_code itemsets_mine(const basket_set *baskets, itemset_bounds bounds, team *t, arena *a,
+                                     itemset_list *out, err_info *err);
 
 /* Calls `visit` for each set until one call fails, or the team is canceled. */
-MUST_CHECK err_code itemsets_each(const itemset_list *list, const team *t,
-                                  err_code (*visit)(void *context, const itemset *set, err_info *err),
-                                  void *context, err_info *err);
+[[nodiscard]] err_code itemsets_each(const itemset_list *list, const team *t,
+                                     err_code (*visit)(void *context, const itemset *set, err_info *err),
+                                     void *context, err_info *err);
 
 #endif

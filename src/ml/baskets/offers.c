@@ -106,7 +106,7 @@ static void push_offers(const matching *m, table *t)
         int64_t key = (int64_t)item;
         bool is_met = item < rules->ruled_items
                           ? m->states[item] != UNMET
-                          : bsearch(&key, m->cart, m->cart_size, sizeof key, compare_integers) != NULL;
+                          : bsearch(&key, m->cart, m->cart_size, sizeof key, compare_integers) != nullptr;
         if (!is_met)
             push_offer(t, column_text(rules->names, item), fmin(score, rules->shares[item]), "A best seller");
     }

@@ -4,18 +4,18 @@
 
 static const char rules_table[] = "rules", items_table[] = "_items", index_table[] = "_rules_by_if";
 
-/* Gives the column of names, or NULL. */
+/* Gives the column of names, or null. */
 static const column *add_items(const basket_set *baskets, ml_draft *draft)
 {
     table *items = draft_add_table(draft, items_table, baskets->item_count);
     column *names = table_add(items, "item", COLUMN_TEXT), *shares = table_add(items, "share", COLUMN_NUMBER);
     if (!names || !shares)
-        return NULL;
+        return nullptr;
     for (size_t item = 0; item < baskets->item_count; item++) {
         column_push_cell(draft->arena, names, baskets->names, item);
         shares->numbers[item] = baskets->sold[item] / (double)baskets->count;
     }
-    return arena_failed(draft->arena) ? NULL : names;
+    return arena_failed(draft->arena) ? nullptr : names;
 }
 
 /* Makes `c` coded text over the rows of `names`, with codes for the caller to fill in. */

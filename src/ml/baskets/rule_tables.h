@@ -5,8 +5,8 @@
 #include "ml/artifact.h"
 #include "ml/baskets/rules.h"
 
-MUST_CHECK err_code rule_tables_add(const basket_set *baskets, const rule_list *list, arena *scratch,
-                                    ml_draft *draft, err_info *err);
+[[nodiscard]] err_code rule_tables_add(const basket_set *baskets, const rule_list *list, arena *scratch,
+                                       ml_draft *draft, err_info *err);
 
 typedef struct {
     /* For each item, from the best seller down. */
@@ -23,6 +23,6 @@ typedef struct {
     size_t ruled_items;        /* No rule names an item of this number or a higher one. */
 } rule_tables;
 
-MUST_CHECK err_code rule_tables_open(const ml_artifact *artifact, rule_tables *out, err_info *err);
+[[nodiscard]] err_code rule_tables_open(const ml_artifact *artifact, rule_tables *out, err_info *err);
 
 #endif

@@ -22,7 +22,7 @@ static size_t shared_length(const rule_tables *rules, size_t rule)
 static void fill_nodes(const rule_trie *trie)
 {
     const rule_tables *rules = &trie->rules;
-    uint32_t path[LONGEST_ITEMSET] = {0}, next = 1;
+    uint32_t path[LONGEST_ITEMSET] = {}, next = 1;
     for (uint32_t rule = 0; rule < rules->rule_count; rule++) {
         size_t length = if_length(rules, rule);
         for (size_t i = shared_length(rules, rule); i < length; i++) {

@@ -18,6 +18,6 @@ typedef struct {
     uint32_t *roots;  /* For each of the ruled items, its node at the top; or 0. */
 } rule_trie;
 
-MUST_CHECK err_code rule_trie_open(const ml_artifact *artifact, arena *a, rule_trie *out, err_info *err);
+[[nodiscard]] err_code rule_trie_open(const ml_artifact *artifact, arena *a, rule_trie *out, err_info *err);
 
 #endif

@@ -68,9 +68,8 @@ static basket_rule rule_of(const derivation *d, const itemset *set, size_t then)
     return rule;
 }
 
-static err_code count_rules(void *context, const itemset *set, err_info *err)
+static err_code count_rules(void *context, const itemset *set, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     derivation *d = context;
     for (size_t then = 0; then < set->length; then++) {
         basket_rule rule = rule_of(d, set, then);
@@ -96,9 +95,8 @@ static size_t fit_rules(const derivation *d)
     return total;
 }
 
-static err_code keep_rules(void *context, const itemset *set, err_info *err)
+static err_code keep_rules(void *context, const itemset *set, [[maybe_unused]] err_info *err)
 {
-    (void)err;
     derivation *d = context;
     for (size_t then = 0; set->count >= d->out->min_count && then < set->length; then++) {
         basket_rule rule = rule_of(d, set, then);

@@ -28,8 +28,8 @@ typedef struct {
 } rule_bounds;
 
 /* Raises the itemsets' min_count, if it must, to the lowest at which there are no more than most_rules. */
-MUST_CHECK err_code rules_derive(const basket_set *baskets, const itemset_list *sets, rule_bounds bounds,
-                                 const team *t, arena *a, rule_list *out, err_info *err);
+[[nodiscard]] err_code rules_derive(const basket_set *baskets, const itemset_list *sets, rule_bounds bounds,
+                                    const team *t, arena *a, rule_list *out, err_info *err);
 
 static inline double rule_confidence(const basket_rule *rule)
 {

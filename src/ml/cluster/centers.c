@@ -3,7 +3,7 @@
 #include "base/instant.h"
 
 /* Values are summed in this unit, so that the largest cannot overflow. It is a power of two, and so exact. */
-#define SUMMING_UNIT 0x1p-32
+constexpr double SUMMING_UNIT = 0x1p-32;
 
 /* Sums are taken from one of the cluster's own values, so that equal values have exactly their own mean. */
 typedef struct {

@@ -7,7 +7,7 @@
 
 /* Adds the struct `center` to a table with a row for each cluster. It holds the mean of a number or a date
  * and the commonest value of anything else, among the values that are present. */
-MUST_CHECK err_code cluster_add_centers(feature_list features, const partition *p, team *t, arena *scratch,
-                                        table *clusters, err_info *err);
+[[nodiscard]] err_code cluster_add_centers(feature_list features, const partition *p, team *t, arena *scratch,
+                                           table *clusters, err_info *err);
 
 #endif

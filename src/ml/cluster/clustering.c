@@ -10,7 +10,7 @@ const ml_grouping cluster_grouping = {.number = "cluster", .groups_table = "clus
 
 static bool name_holds(const column *c, const char *part)
 {
-    return strcasestr(c->name, part) != NULL;
+    return strcasestr(c->name, part) != nullptr;
 }
 
 /* Two features in the order given, unless their names say that the longitude comes first. */
@@ -141,6 +141,6 @@ err_code clustering_report(ml_training *training, const clustering_input *input,
     table *clusters;
     TRY(clustering_add_groups(training, input->roles.features, &p, &clusters, err));
     name_clusters(clusters);
-    TRY(projection_add(training, input->x, input->roles.ids.values, NULL, err));
+    TRY(projection_add(training, input->x, input->roles.ids.values, nullptr, err));
     return clustering_add_metrics(training, input->x, &p, input->roles.target, err);
 }

@@ -10,8 +10,8 @@
 extern const ml_grouping cluster_grouping;
 
 /* The algorithm's own stages take the progress between these. */
-#define CLUSTERING_PREPARED 0.15
-#define CLUSTERING_DIVIDED 0.85
+constexpr double CLUSTERING_PREPARED = 0.15;
+constexpr double CLUSTERING_DIVIDED = 0.85;
 
 typedef struct {
     column_roles roles;
@@ -20,11 +20,11 @@ typedef struct {
 } clustering_input;
 
 /* Assigns the columns' roles, fits the encoder at the job's scale and encodes the rows. */
-MUST_CHECK err_code clustering_prepare(ml_training *training, encoder_options options, clustering_input *out,
-                                       err_info *err);
+[[nodiscard]] err_code clustering_prepare(ml_training *training, encoder_options options,
+                                          clustering_input *out, err_info *err);
 
 /* Adds the predict field `cluster`. */
-MUST_CHECK err_code clustering_add_labels(const int32_t *labels, team *t, table *fields, err_info *err);
+[[nodiscard]] err_code clustering_add_labels(const int32_t *labels, team *t, table *fields, err_info *err);
 
 typedef struct {
     const int32_t *labels; /* A cluster below `count`, or CLUSTER_NOISE. */
@@ -33,17 +33,17 @@ typedef struct {
 } clustering_result;
 
 /* Adds the tables `rows` and `clusters`, and the metrics. */
-MUST_CHECK err_code clustering_report(ml_training *training, const clustering_input *input,
-                                      clustering_result result, err_info *err);
+[[nodiscard]] err_code clustering_report(ml_training *training, const clustering_input *input,
+                                         clustering_result result, err_info *err);
 
 /* Its parts, for an algorithm that lays out its rows in another way. */
 
 /* Adds the table of the algorithm's groups. Their names are left for the caller to push. */
-MUST_CHECK err_code clustering_add_groups(ml_training *training, feature_list features, const partition *p,
-                                          table **out, err_info *err);
+[[nodiscard]] err_code clustering_add_groups(ml_training *training, feature_list features, const partition *p,
+                                             table **out, err_info *err);
 
-/* `target` may be NULL. */
-MUST_CHECK err_code clustering_add_metrics(ml_training *training, matrix x, const partition *p,
-                                           const column *target, err_info *err);
+/* `target` may be null. */
+[[nodiscard]] err_code clustering_add_metrics(ml_training *training, matrix x, const partition *p,
+                                              const column *target, err_info *err);
 
 #endif

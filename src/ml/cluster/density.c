@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define NEARLY_ALL 0.9
+constexpr double NEARLY_ALL = 0.9;
 
 typedef struct {
     size_t size;

@@ -13,16 +13,16 @@ typedef struct {
     double inertia, between_ratio, calinski_harabasz, davies_bouldin;
 } cluster_spread;
 
-MUST_CHECK err_code cluster_measure_spread(matrix x, const partition *p, team *t, arena *scratch,
-                                           cluster_spread *out, err_info *err);
+[[nodiscard]] err_code cluster_measure_spread(matrix x, const partition *p, team *t, arena *scratch,
+                                              cluster_spread *out, err_info *err);
 
 /* The mean silhouette: exact for up to SILHOUETTE_ROWS rows, and otherwise estimated from a sample. */
 enum { SILHOUETTE_ROWS = 1000 };
-MUST_CHECK err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t, arena *scratch,
-                                       double *out, err_info *err);
+[[nodiscard]] err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t,
+                                          arena *scratch, double *out, err_info *err);
 
 /* The adjusted Rand index against the rows that have a class. Here the noise counts as one more cluster. */
-MUST_CHECK err_code cluster_adjusted_rand(const partition *p, const levels *classes, arena *scratch,
-                                          double *out, err_info *err);
+[[nodiscard]] err_code cluster_adjusted_rand(const partition *p, const levels *classes, arena *scratch,
+                                             double *out, err_info *err);
 
 #endif

@@ -64,6 +64,6 @@ err_code nearest_predict(const void *state, const ml_question *question, table *
     TRY(encoder_apply(&model->encoder, rows, t, a, &encoded, err));
     TRY(centers_assign(model->centers, encoded.x, t, a, labels, distances, err));
     TRY(nearest_add_fields(labels, distances, model->encoder.metric == METRIC_COSINE, t, answers, err));
-    encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
+    encoder_add_warnings(&model->encoder, &encoded, nullptr, answers);
     return ERR_OK;
 }

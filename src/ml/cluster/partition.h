@@ -16,8 +16,8 @@ typedef struct {
 } partition;
 
 /* Borrows `labels`. */
-MUST_CHECK err_code partition_new(const int32_t *labels, size_t rows, size_t count, team *t, arena *a,
-                                  partition *out, err_info *err);
+[[nodiscard]] err_code partition_new(const int32_t *labels, size_t rows, size_t count, team *t, arena *a,
+                                     partition *out, err_info *err);
 
 /* The noise is the run numbered `count`. */
 static inline size_t partition_size(const partition *p, size_t run)

@@ -14,9 +14,9 @@ typedef struct {
     float *distances; /* Room for each worker's answer. */
 } point_set;
 
-/* Copies the given rows of `x`, or its first `count` if `rows` is NULL. */
-MUST_CHECK err_code point_set_init(point_set *set, matrix x, const uint32_t *rows, size_t count,
-                                   const team *t, arena *a, err_info *err);
+/* Copies the given rows of `x`, or its first `count` if `rows` is null. */
+[[nodiscard]] err_code point_set_init(point_set *set, matrix x, const uint32_t *rows, size_t count,
+                                      const team *t, arena *a, err_info *err);
 
 /* The Euclidean distance to each point, valid until that worker's next call. */
 const float *point_set_distances(const point_set *set, const float *from, size_t worker);

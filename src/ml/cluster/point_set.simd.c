@@ -8,7 +8,7 @@ static void measure(const point_set *set, const float *from, float *out)
 {
     for (size_t b = 0; b < set->block_count; b++) {
         const float *block = set->blocks + b * POINT_BLOCK * set->cols;
-        vec squares[BLOCK_VECS] = {0};
+        vec squares[BLOCK_VECS] = {};
         for (size_t j = 0; j < set->cols; j++) {
             UNROLLED
             for (size_t v = 0; v < BLOCK_VECS; v++) {

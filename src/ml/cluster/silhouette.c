@@ -52,7 +52,7 @@ static err_code choose_delegates(scoring *job, rng *r, arena *a, err_info *err)
 
 static double sum_of(const float *values, size_t count)
 {
-    quad even = {0}, odd = {0};
+    quad even = {}, odd = {};
     size_t i = 0, step = 2 * (size_t)QUAD_LANES;
     for (; i + step <= count; i += step) {
         even += quad_load(values + i);

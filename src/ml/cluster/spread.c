@@ -68,7 +68,7 @@ static void sum_rows(void *context, slice s)
 
 static float squared_distance(const float *a, const float *b, size_t cols)
 {
-    quad squares = {0};
+    quad squares = {};
     size_t j = 0;
     for (; j + QUAD_LANES <= cols; j += QUAD_LANES)
         squares += quad_square(quad_load(a + j) - quad_load(b + j));
@@ -160,7 +160,7 @@ static err_code davies_bouldin(const measuring *m, double *out, err_info *err)
     TRY(arena_status(m->scratch, err));
     for (size_t c = 0; c < count; c++)
         job.radii[c] = (float)(m->distances[2 * c] / (double)partition_size(m->partition, c));
-    TRY(point_set_init(&job.points, job.means, NULL, count, m->team, m->scratch, err));
+    TRY(point_set_init(&job.points, job.means, nullptr, count, m->team, m->scratch, err));
     TRY(parallel_for(m->team, count, MEANS_PER_SLICE, find_worst, &job, err));
 
     double sum = 0;

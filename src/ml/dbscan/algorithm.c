@@ -169,7 +169,7 @@ static err_code predict(const void *state, const ml_question *question, table *a
     TRY(dbscan_assign(&opened->model, (fine_matrix){encoded.x, encoded.residues}, question->team,
                       answers->arena, labels, err));
     TRY(clustering_add_labels(labels, question->team, answers, err));
-    encoder_add_warnings(&opened->encoder, &encoded, NULL, answers);
+    encoder_add_warnings(&opened->encoder, &encoded, nullptr, answers);
     return ERR_OK;
 }
 
@@ -178,7 +178,7 @@ static err_code erase(ml_erasing *erasing, err_info *err)
     matrix points;
     TRY(erasing_encode(erasing, true, &points, err));
     return erasing_drop_points(erasing, points, points_table,
-                               (const char *[]){cores_table, residues_table, NULL}, err);
+                               (const char *[]){cores_table, residues_table, nullptr}, err);
 }
 
 const ml_algorithm dbscan_algorithm = {

@@ -15,10 +15,10 @@ enum { SAMPLE_VALUES = 32768, LEAST_SAMPLE = 2048, GREATEST_SAMPLE = 16384 };
 /* The most neighbours that the sweep counts; for more it thins the sample. */
 enum { MOST_NEIGHBORS = 64 };
 
-#define EPS_STEP 1.06
-#define ALIKE 0.9   /* Clusters last while merging leaves this share of their information. */
-#define SLIGHT 0.02 /* A cluster with a smaller share of the rows does not divide the data. */
-#define NEARLY_ALL 0.95
+constexpr double EPS_STEP = 1.06;
+constexpr double ALIKE = 0.9;   /* Clusters last while merging leaves this share of their information. */
+constexpr double SLIGHT = 0.02; /* A cluster with a smaller share of the rows does not divide the data. */
+constexpr double NEARLY_ALL = 0.95;
 
 typedef struct {
     double eps;
@@ -189,7 +189,7 @@ err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err
     arena *scratch = arena_child(a);
     if (!scratch)
         return err_nomem(err);
-    matrix sample = {0};
+    matrix sample = {};
     TRY(draw_sample(x, stride, scratch, &sample, err));
     TRY(choose_eps(sample, in_sample, t, scratch, &options->eps, err));
     arena_free(scratch);

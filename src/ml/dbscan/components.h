@@ -8,8 +8,8 @@
 #include "ml/dbscan/dbscan.h"
 
 /* What is known of a node, if not a place in whose component all of its core points are. */
-#define NODE_DIVIDED UINT32_MAX
-#define NODE_CORELESS (UINT32_MAX - 1)
+constexpr uint32_t NODE_DIVIDED = UINT32_MAX;
+constexpr uint32_t NODE_CORELESS = UINT32_MAX - 1;
 
 typedef struct {
     _Atomic uint32_t *parents; /* For each core place. */

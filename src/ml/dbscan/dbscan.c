@@ -114,7 +114,7 @@ static void assign_queries(void *context, slice s)
     float *block = job->blocks + s.worker * KD_BLOCK * tree->cols;
     for (size_t row = s.begin; row < s.end; row++) {
         const float *query = matrix_row(job->queries.x, row);
-        const float *residues = job->queries.residues ? job->queries.residues + row * tree->cols : NULL;
+        const float *residues = job->queries.residues ? job->queries.residues + row * tree->cols : nullptr;
         for (size_t j = 0; j < tree->cols; j++)
             block[j * KD_BLOCK] = query[j];
         size_t near = tree->nodes[kd_locate(tree, query)].begin;

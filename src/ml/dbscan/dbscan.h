@@ -18,7 +18,7 @@ typedef struct {
 /* All that it takes to assign a point. */
 typedef struct {
     kd_tree tree;
-    const float *residues; /* Of the tree's rows, or NULL. */
+    const float *residues; /* Of the tree's rows, or null. */
     double eps;
     uint64_t *cores; /* For each leaf, a bit for each place that is core. */
     int32_t *labels; /* For each place; CLUSTER_NOISE unless it is core. */
@@ -31,14 +31,14 @@ typedef struct {
 } dbscan_result;
 
 /* `tree` is that of the points, and the model shares it. */
-MUST_CHECK err_code dbscan_fit(fine_matrix points, const kd_tree *tree, dbscan_options options, team *t,
-                               arena *a, dbscan_result *out, err_info *err);
+[[nodiscard]] err_code dbscan_fit(fine_matrix points, const kd_tree *tree, dbscan_options options, team *t,
+                                  arena *a, dbscan_result *out, err_info *err);
 
 /* Sets a label for each query. */
-MUST_CHECK err_code dbscan_assign(const dbscan_model *model, fine_matrix queries, team *t, arena *a,
-                                  int32_t *labels, err_info *err);
+[[nodiscard]] err_code dbscan_assign(const dbscan_model *model, fine_matrix queries, team *t, arena *a,
+                                     int32_t *labels, err_info *err);
 
 /* Replaces an `eps` of NaN and a `min_samples` of 0 with values that suit the data. */
-MUST_CHECK err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err_info *err);
+[[nodiscard]] err_code dbscan_choose(matrix x, team *t, arena *a, dbscan_options *options, err_info *err);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
     /* Sets the labels of the leaf's `wanted` points. */
     void (*assign_leaf)(const dbscan_model *model, size_t first, uint64_t wanted, int32_t *labels);
 
-    /* The label of a point near the leaf, which is in the first place of a block. `residues` may be NULL. */
+    /* The label of a point near the leaf, which is in the first place of a block. `residues` may be null. */
     int32_t (*assign_query)(const dbscan_model *model, size_t first, const float *block,
                             const float *residues);
 } dbscan_kernels;

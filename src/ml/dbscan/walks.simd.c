@@ -5,7 +5,7 @@
 
 /* Rows that are exactly eps apart, as on a grid, must stay neighbours whatever scaling did to their last
  * digits. This much of the values' size is forgiven. */
-#define TIE_ALLOWANCE 0x1p-36
+constexpr double TIE_ALLOWANCE = 0x1p-36;
 
 /* Points that walk the tree together, outward from a leaf near them. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     const kd_tree *tree;
     const float *points;    /* Laid out like a leaf's. */
     const uint32_t *rows;   /* Their rows of `residues`. */
-    const float *residues;  /* May be NULL. */
+    const float *residues;  /* May be null. */
     float limits[KD_LEAF];  /* No squared distance above this is within eps. */
     float certain[KD_LEAF]; /* Any up to this is. */
     size_t depth;
@@ -378,7 +378,7 @@ static void assign_leaf(const dbscan_model *model, size_t first, uint64_t wanted
 static int32_t assign_query(const dbscan_model *model, size_t first, const float *block,
                             const float *residues)
 {
-    group g = {model, &model->tree, block, &(uint32_t){0}, .residues = residues};
+    group g = {model, &model->tree, block, &(uint32_t){}, .residues = residues};
     int32_t label = CLUSTER_NOISE;
     start_walk(&g, first, 1);
     assign(&g, bit(0), &label);

@@ -8,7 +8,7 @@
 #include "ml/features/profile.h"
 
 /* No encoded value is larger, so sums of their squares fit in a float. */
-#define ENCODED_MAX 1e15
+constexpr double ENCODED_MAX = 1e15;
 
 /* A number becomes value * factor - offset. A category becomes one value for each of its commonest levels:
  * `factor` for the row's own, and 0 for the others. */
@@ -41,10 +41,10 @@ typedef struct {
 
 /* Learns from the profiles alone, which may be of any table or part of one. The encoder goes into the
  * draft; `out` lives in the training's scratch arena. */
-MUST_CHECK err_code encoder_fit(ml_training *training, feature_list features, encoder_options options,
-                                encoder *out, err_info *err);
+[[nodiscard]] err_code encoder_fit(ml_training *training, feature_list features, encoder_options options,
+                                   encoder *out, err_info *err);
 
-MUST_CHECK err_code encoder_open(const ml_artifact *artifact, arena *a, encoder *out, err_info *err);
+[[nodiscard]] err_code encoder_open(const ml_artifact *artifact, arena *a, encoder *out, err_info *err);
 
 /* Adds the columns that encoder_apply reads to a schema. */
 void encoder_add_inputs(const encoder *e, table *inputs);
@@ -66,15 +66,15 @@ typedef struct {
 } encoded_rows;
 
 /* Only binds the features by name: `x` has no values, and there may be gaps. */
-MUST_CHECK err_code encoder_bind(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
-                                 err_info *err);
+[[nodiscard]] err_code encoder_bind(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
+                                    err_info *err);
 
 /* Binds and encodes them. */
-MUST_CHECK err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, encoded_rows *out,
-                                  err_info *err);
+[[nodiscard]] err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a,
+                                     encoded_rows *out, err_info *err);
 
 /* Adds the optional list `warnings`, with a sentence for each gap, and `note` for every row unless it is
- * NULL. A failure is left in the arena. */
+ * null. A failure is left in the arena. */
 void encoder_add_warnings(const encoder *e, const encoded_rows *rows, const char *note, table *answers);
 
 #endif

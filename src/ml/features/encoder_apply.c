@@ -102,7 +102,7 @@ static err_code check_degrees(const column *c, const char *what, double most, er
 static bool encode_block(const encoding *job, size_t first, size_t count)
 {
     const encoder *e = job->encoder;
-    float *residues = job->residues ? job->residues + first * e->width : NULL;
+    float *residues = job->residues ? job->residues + first * e->width : nullptr;
     fine_matrix block = {{matrix_row(job->x, first), count, e->width}, residues};
     if (e->metric == METRIC_HAVERSINE)
         return encode_places(job, first, block);
@@ -162,7 +162,7 @@ err_code encoder_bind(const encoder *e, const table *rows, team *t, arena *a, en
         const encoded_feature *feature = &e->features[i];
         TRY(bind_feature(feature, find_column(rows, feature->name, i), t, a, &inputs[i], err));
     }
-    *out = (encoded_rows){.x = {NULL, rows->rows, e->width}, .inputs = inputs, .has_gaps = true};
+    *out = (encoded_rows){.x = {nullptr, rows->rows, e->width}, .inputs = inputs, .has_gaps = true};
     return ERR_OK;
 }
 
@@ -170,7 +170,7 @@ err_code encoder_apply(const encoder *e, const table *rows, team *t, arena *a, e
                        err_info *err)
 {
     matrix x = matrix_new(a, rows->rows, e->width);
-    float *residues = e->keeps_residues ? matrix_new(a, rows->rows, e->width).values : NULL;
+    float *residues = e->keeps_residues ? matrix_new(a, rows->rows, e->width).values : nullptr;
     if (!x.values || (e->keeps_residues && !residues))
         return err_nomem(err);
     TRY(encoder_bind(e, rows, t, a, out, err));

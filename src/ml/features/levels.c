@@ -175,15 +175,15 @@ level_matcher *level_matcher_new(arena *a, const column *names, size_t first, si
 {
     level_matcher *m = arena_array(a, 1, sizeof *m);
     if (!m || !matcher_init(m, a, size_max(FIRST_CAPACITY, 2 * count)))
-        return NULL;
-    buffer folded = {0};
+        return nullptr;
+    buffer folded = {};
     bool ok = true;
     for (uint32_t level = 0; ok && level < count; level++) {
         span name = column_text(names, first + level);
         ok = remember(m, a, name, level) && remember(m, a, fold(name, &folded), level) && !folded.failed;
     }
     buffer_destroy(&folded);
-    return ok ? m : NULL;
+    return ok ? m : nullptr;
 }
 
 typedef struct {
@@ -195,7 +195,7 @@ typedef struct {
 static err_code match_entries(void *context, slice s, err_info *err)
 {
     const matching *job = context;
-    buffer folded = {0};
+    buffer folded = {};
     for (size_t entry = s.begin; entry < s.end; entry++) {
         span text = column_entry(job->column, entry);
         uint32_t level = recall(job->matcher, text);
@@ -241,7 +241,7 @@ size_t levels_find_value(const levels *known, const json_t *value, arena *a)
     const char *text = !value ? "1" : json_is_string(value) ? json_string_value(value) : json_text(a, value);
     if (!text)
         return NOT_FOUND;
-    buffer folded_value = {0}, folded_name = {0};
+    buffer folded_value = {}, folded_name = {};
     span wanted = fold(span_of(text), &folded_value);
     size_t found = NOT_FOUND;
     for (size_t level = known->count; level-- > 0;) {

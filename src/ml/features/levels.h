@@ -6,8 +6,8 @@
 #include "base/team.h"
 #include "table/table.h"
 
-#define LEVEL_MISSING UINT32_MAX
-#define LEVEL_UNSEEN (UINT32_MAX - 1)
+constexpr uint32_t LEVEL_MISSING = UINT32_MAX;
+constexpr uint32_t LEVEL_UNSEEN = UINT32_MAX - 1;
 
 typedef struct {
     size_t count;
@@ -18,20 +18,21 @@ typedef struct {
 
 /* Takes a column of any plain type. Gives up once it has seen more than `most` levels, and then sets only
  * `count` and `present`, both above `most`. */
-MUST_CHECK err_code levels_find(const column *c, size_t most, team *t, arena *a, levels *out, err_info *err);
+[[nodiscard]] err_code levels_find(const column *c, size_t most, team *t, arena *a, levels *out,
+                                   err_info *err);
 
-/* The level that a parameter names, or NOT_FOUND. NULL means 1, which is the same as true. A failure is left
+/* The level that a parameter names, or NOT_FOUND. null means 1, which is the same as true. A failure is left
  * in the arena. */
 size_t levels_find_value(const levels *known, const json_t *value, arena *a);
 
 /* Known levels, prepared for matching new text. Threads may share it. */
 typedef struct level_matcher level_matcher;
 
-/* The names are `count` rows of a text column, from `first`. NULL when out of memory. */
-MUST_CHECK level_matcher *level_matcher_new(arena *a, const column *names, size_t first, size_t count);
+/* The names are `count` rows of a text column, from `first`. null when out of memory. */
+[[nodiscard]] level_matcher *level_matcher_new(arena *a, const column *names, size_t first, size_t count);
 
 /* Gives each row of a text column its level, LEVEL_MISSING or LEVEL_UNSEEN. */
-MUST_CHECK err_code levels_match(const level_matcher *matcher, const column *c, team *t, arena *a,
-                                 const uint32_t **of_row, err_info *err);
+[[nodiscard]] err_code levels_match(const level_matcher *matcher, const column *c, team *t, arena *a,
+                                    const uint32_t **of_row, err_info *err);
 
 #endif

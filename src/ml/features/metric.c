@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-const char *const flat_metric_names[] = {"euclidean", "cosine", NULL};
-const char *const all_metric_names[] = {"euclidean", "cosine", "haversine", NULL};
+const char *const flat_metric_names[] = {"euclidean", "cosine", nullptr};
+const char *const all_metric_names[] = {"euclidean", "cosine", "haversine", nullptr};
 
 double metric_to_encoded(metric_kind metric, double distance)
 {

@@ -12,7 +12,7 @@ typedef enum {
     METRIC_HAVERSINE, /* A latitude and a longitude become a point in space, in metres. */
 } metric_kind;
 
-#define EARTH_RADIUS 6371008.8
+constexpr double EARTH_RADIUS = 6371008.8;
 
 /* Choices for a parameter: without haversine, and with it. */
 extern const char *const flat_metric_names[], *const all_metric_names[];

@@ -55,7 +55,7 @@ static void measure_slice(void *context, slice s)
         count = drop_gaps(values, count, scratch);
         values = scratch;
     }
-    job->by_slice[s.index] = count > 0 ? moments_of(values, NULL, count) : (moments){0};
+    job->by_slice[s.index] = count > 0 ? moments_of(values, nullptr, count) : (moments){};
 }
 
 err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out, err_info *err)
@@ -65,7 +65,7 @@ err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out,
     if (!job.by_slice)
         return err_nomem(err);
     TRY(parallel_for(t, c->rows, ROWS_PER_SLICE, measure_slice, &job, err));
-    *out = (moments){0};
+    *out = (moments){};
     for (size_t i = 0; i < slices; i++)
         if (job.by_slice[i].count > 0)
             moments_merge(out, &job.by_slice[i]);

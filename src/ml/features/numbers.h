@@ -12,7 +12,7 @@ enum { NUMBERS_BLOCK = 256 };
 const double *numbers_view(const column *c, size_t first, size_t count, double *scratch);
 
 /* Of the values that are present. Whatever their size, all is finite if there are any. */
-MUST_CHECK err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out, err_info *err);
+[[nodiscard]] err_code numbers_moments(const column *c, team *t, arena *scratch, moments *out, err_info *err);
 
 /* The value at `position` in rising order, from 0 and interpolated. Reorders `values`, which have no gaps. */
 double numbers_at_rank(double *values, size_t count, double position);

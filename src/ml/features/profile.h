@@ -19,8 +19,8 @@ typedef struct {
 } feature_list;
 
 /* `most_levels` is as for levels_find. */
-MUST_CHECK err_code profile_column(const column *c, size_t most_levels, team *t, arena *a,
-                                   feature_profile *out, err_info *err);
+[[nodiscard]] err_code profile_column(const column *c, size_t most_levels, team *t, arena *a,
+                                      feature_profile *out, err_info *err);
 
 static inline bool profile_is_category(const feature_profile *profile)
 {
@@ -37,6 +37,6 @@ static inline column_type profile_type(const feature_profile *profile)
 bool profile_is_constant(const feature_profile *profile);
 
 /* Refuses more encoded features than the server's limit. */
-MUST_CHECK err_code features_check_width(size_t width, size_t limit, err_info *err);
+[[nodiscard]] err_code features_check_width(size_t width, size_t limit, err_info *err);
 
 #endif

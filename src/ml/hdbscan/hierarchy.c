@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define NONE UINT32_MAX
+constexpr uint32_t NONE = UINT32_MAX;
 enum { EDGES_AHEAD = 16 };
 
 /* A node of the condensed tree. It comes after its children. */

@@ -27,8 +27,8 @@ static inline float cluster_membership(cluster_life life, float level)
 
 /* Each point stands for `counts` rows. Edges of equal weight merge at once, so every minimum spanning tree of
  * the points gives the same clusters. The whole is never a cluster. */
-MUST_CHECK err_code hierarchy_find_clusters(const spanning_tree *tree, const uint32_t *counts,
-                                            size_t min_cluster_size, arena *a, flat_clusters *out,
-                                            err_info *err);
+[[nodiscard]] err_code hierarchy_find_clusters(const spanning_tree *tree, const uint32_t *counts,
+                                               size_t min_cluster_size, arena *a, flat_clusters *out,
+                                               err_info *err);
 
 #endif

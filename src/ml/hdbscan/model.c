@@ -166,7 +166,7 @@ err_code hdbscan_predict(const void *state, const ml_question *question, table *
         TRY(place_rows(model, some, question->team, a, labels + first, probabilities + first, err));
     }
     TRY(hdbscan_add_fields(labels, probabilities, question->team, answers, err));
-    encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
+    encoder_add_warnings(&model->encoder, &encoded, nullptr, answers);
     return ERR_OK;
 }
 
@@ -174,5 +174,5 @@ err_code hdbscan_erase(ml_erasing *erasing, err_info *err)
 {
     matrix points;
     TRY(erasing_encode(erasing, false, &points, err));
-    return erasing_drop_points(erasing, points, points_table, (const char *[]){members_table, NULL}, err);
+    return erasing_drop_points(erasing, points, points_table, (const char *[]){members_table, nullptr}, err);
 }

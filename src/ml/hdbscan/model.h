@@ -16,17 +16,17 @@ typedef struct {
     flat_clusters clusters;
 } hdbscan_fitted;
 
-MUST_CHECK err_code hdbscan_store(const hdbscan_fitted *fitted, arena *scratch, ml_draft *draft,
-                                  err_info *err);
+[[nodiscard]] err_code hdbscan_store(const hdbscan_fitted *fitted, arena *scratch, ml_draft *draft,
+                                     err_info *err);
 
 /* Adds the predict fields. `probabilities` is shared, not copied. */
-MUST_CHECK err_code hdbscan_add_fields(const int32_t *labels, float *probabilities, team *t, table *fields,
+[[nodiscard]] err_code hdbscan_add_fields(const int32_t *labels, float *probabilities, team *t, table *fields,
+                                          err_info *err);
+
+[[nodiscard]] err_code hdbscan_open(ml_opening *opening, err_info *err);
+[[nodiscard]] err_code hdbscan_predict(const void *state, const ml_question *question, table *answers,
                                        err_info *err);
 
-MUST_CHECK err_code hdbscan_open(ml_opening *opening, err_info *err);
-MUST_CHECK err_code hdbscan_predict(const void *state, const ml_question *question, table *answers,
-                                    err_info *err);
-
-MUST_CHECK err_code hdbscan_erase(ml_erasing *erasing, err_info *err);
+[[nodiscard]] err_code hdbscan_erase(ml_erasing *erasing, err_info *err);
 
 #endif

@@ -8,7 +8,7 @@ static const char *const names[] = {[ISA_BASE] = "base", [ISA_AVX2] = "avx2", [I
 static instruction_set chosen_set = ISA_COUNT;
 
 /* Asks for each feature that the Makefile's flags let the compiler use. */
-static instruction_set best_supported(void)
+static instruction_set best_supported()
 {
 #ifdef __x86_64__
     bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -21,7 +21,7 @@ static instruction_set best_supported(void)
     return ISA_BASE;
 }
 
-instruction_set isa_current(void)
+instruction_set isa_current()
 {
     return chosen_set == ISA_COUNT ? best_supported() : chosen_set;
 }

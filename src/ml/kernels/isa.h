@@ -11,7 +11,7 @@
 typedef enum { ISA_BASE, ISA_AVX2, ISA_AVX512, ISA_COUNT } instruction_set;
 
 /* The set that ml_choose_instruction_set chose or, before that, the processor's best. */
-instruction_set isa_current(void);
+instruction_set isa_current();
 
 #ifdef __x86_64__
 #define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2, name##_avx512

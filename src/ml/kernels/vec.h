@@ -71,12 +71,12 @@ VEC_INLINE dvec dvec_widen(const float *from)
 
 VEC_INLINE vec vec_all(float value)
 {
-    return value - (vec){0};
+    return value - (vec){};
 }
 
 VEC_INLINE ivec ivec_all(int32_t value)
 {
-    return value - (ivec){0};
+    return value - (ivec){};
 }
 
 /* a * b + c, rounded once on every set but the x86-64 baseline. */
@@ -129,7 +129,7 @@ VEC_INLINE unsigned vec_less_bits(vec a, vec b)
 #elif VEC_BYTES == 32
     return (unsigned)_mm256_movemask_ps((vec)(a < b));
 #else
-    return ivec_unequal_bits(a < b, (ivec){0});
+    return ivec_unequal_bits(a < b, (ivec){});
 #endif
 }
 

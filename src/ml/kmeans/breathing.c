@@ -11,16 +11,16 @@ enum { INHALED_PASSES = 3, EXHALED_PASSES = 30, SHALLOWEST = 2 };
 
 /* The share of the inertia that a pass or a breath must save to be worth another. It rises with their cost.
  */
-#define LEAST_GAIN 1e-4
-#define GAIN_PER_WORK 5e-12
-#define AMPLE_GAIN 1e-3
+constexpr double LEAST_GAIN = 1e-4;
+constexpr double GAIN_PER_WORK = 5e-12;
+constexpr double AMPLE_GAIN = 1e-3;
 
 /* A descent is given up when it trails the best by more than this many of its last gain. */
-#define HOPELESS_PASSES 8
+constexpr size_t HOPELESS_PASSES = 8;
 
 /* A new centre starts this part of the way from the old one to one of its rows. So near, it takes half of
  * the cluster; on the row itself it would, in many dimensions, take that row alone. */
-#define SPLIT_OFFSET 0.05
+constexpr double SPLIT_OFFSET = 0.05;
 
 typedef struct {
     size_t cluster;

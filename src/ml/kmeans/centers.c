@@ -27,7 +27,7 @@ point_columns point_columns_new(arena *a, matrix points)
 center_set *centers_prepare(arena *a, matrix centers)
 {
     center_set set = {ISA_PICK(kmeans_kernels), centers, point_columns_new(a, centers)};
-    return set.by_column.values ? arena_copy(a, &set, 1, sizeof set) : NULL;
+    return set.by_column.values ? arena_copy(a, &set, 1, sizeof set) : nullptr;
 }
 
 static void assign_one(const center_set *centers, const float *row, uint32_t *label, float *distance)

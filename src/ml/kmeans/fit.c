@@ -15,19 +15,19 @@ static const search_effort trial_effort = {.failures = 3, .passes = 40, .progres
 
 /* Breathing cannot leave an optimum in which a whole chain of centres is shifted, but a fresh start can. */
 enum { MOST_STARTS = 4 };
-#define RESTART_WORK 5e8
+constexpr double RESTART_WORK = 5e8;
 
 /* The polish ends when no centre moves. Once it has done EXACT_WORK, it also ends when moving the centres
  * saves a negligible share of the inertia: the dearer a pass, the more it must save. */
-#define EXACT_WORK 2e8
-#define LEAST_GAIN 1e-5
-#define GAIN_PER_WORK 1e-13
-#define AMPLE_GAIN 2e-4
+constexpr double EXACT_WORK = 2e8;
+constexpr double LEAST_GAIN = 1e-5;
+constexpr double GAIN_PER_WORK = 1e-13;
+constexpr double AMPLE_GAIN = 2e-4;
 
 /* Where clusters overlap, the centres creep on in one direction for many passes. Overshooting halves those.
  */
-#define OVERSHOOT 0.8
-#define CREEPING_RATIO 0.3
+constexpr double OVERSHOOT = 0.8;
+constexpr double CREEPING_RATIO = 0.3;
 
 typedef struct {
     size_t cluster;

@@ -10,9 +10,9 @@
 enum { TILE_POINTS = 64 };
 
 /* The label of a row that is in no cluster yet. */
-#define NO_CLUSTER UINT32_MAX
+constexpr uint32_t NO_CLUSTER = UINT32_MAX;
 
-/* Some rows of a matrix: those in `picks` or, if that is NULL, the first `count`. */
+/* Some rows of a matrix: those in `picks` or, if that is null, the first `count`. */
 typedef struct {
     matrix from;
     const uint32_t *picks;
@@ -42,7 +42,7 @@ typedef struct {
     /* The distances from `point` to the TILE_POINTS of `others` that start at `first`. */
     void (*measure_tile)(const float *point, const point_columns *others, size_t first, float *distances);
 
-    /* Moves each row whose label has changed to its new cluster's totals. NULL weights are all 1. */
+    /* Moves each row whose label has changed to its new cluster's totals. null weights are all 1. */
     void (*recount)(matrix x, const float *weights, const uint32_t *labels, const cluster_totals *totals);
 
     /* The weighted sum of the values, each cut down to `cap`. */
@@ -61,10 +61,10 @@ static inline size_t tile_floats(size_t cols)
 
 static inline selection select_range(matrix m, size_t begin, size_t end)
 {
-    return (selection){{matrix_row(m, begin), end - begin, m.cols}, NULL, end - begin};
+    return (selection){{matrix_row(m, begin), end - begin, m.cols}, nullptr, end - begin};
 }
 
-/* A copy of `points`. The values are NULL when out of memory. */
+/* A copy of `points`. The values are null when out of memory. */
 point_columns point_columns_new(arena *a, matrix points);
 
 #endif

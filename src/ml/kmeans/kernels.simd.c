@@ -207,7 +207,7 @@ static void recount(matrix x, const float *weights, const uint32_t *labels, cons
 
 static double sum(const float *values, const float *weights, size_t count, float cap)
 {
-    dvec parts[SUM_PARTS / DOUBLE_LANES] = {0};
+    dvec parts[SUM_PARTS / DOUBLE_LANES] = {};
     size_t i = 0;
     for (; i + SUM_PARTS <= count; i += SUM_PARTS) {
         float capped[SUM_PARTS];

@@ -12,7 +12,7 @@ typedef struct {
     bool is_trial;   /* One of many fits, for which a brief search will do. */
     uint64_t seed;
     matrix start;         /* If it has rows, k of them, these centres are polished and there is no search. */
-    const float *weights; /* How many rows each stands for, or NULL. Weighted rows are not sampled. */
+    const float *weights; /* How many rows each stands for, or null. Weighted rows are not sampled. */
 } kmeans_options;
 
 typedef struct {
@@ -24,8 +24,8 @@ typedef struct {
 } kmeans_result;
 
 /* Reports its progress through team_advance. */
-MUST_CHECK err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_result *out,
-                               err_info *err);
+[[nodiscard]] err_code kmeans_fit(matrix x, kmeans_options options, team *t, arena *a, kmeans_result *out,
+                                  err_info *err);
 
 typedef struct {
     size_t k;
@@ -43,16 +43,16 @@ typedef struct {
 
 /* Chooses a k from `k_min` to `options.k`, or fewer if the distinct rows run out. Past `k_min`, it tries no
  * more than about one cluster for every six rows. */
-MUST_CHECK err_code kmeans_choose(matrix x, size_t k_min, kmeans_options options, team *t, arena *a,
-                                  kmeans_choice *out, err_info *err);
+[[nodiscard]] err_code kmeans_choose(matrix x, size_t k_min, kmeans_options options, team *t, arena *a,
+                                     kmeans_choice *out, err_info *err);
 
-/* Centres, prepared for finding the nearest. It borrows them, and threads may share it. NULL when out of
+/* Centres, prepared for finding the nearest. It borrows them, and threads may share it. null when out of
  * memory. */
 typedef struct center_set center_set;
-MUST_CHECK center_set *centers_prepare(arena *a, matrix centers);
+[[nodiscard]] center_set *centers_prepare(arena *a, matrix centers);
 
 /* Each row's nearest centre (the lowest, of equally near ones) and its distance, whatever the other rows. */
-MUST_CHECK err_code centers_assign(const center_set *centers, matrix x, team *t, arena *scratch,
-                                   uint32_t *labels, float *distances, err_info *err);
+[[nodiscard]] err_code centers_assign(const center_set *centers, matrix x, team *t, arena *scratch,
+                                      uint32_t *labels, float *distances, err_info *err);
 
 #endif

@@ -13,10 +13,10 @@ enum { SLICE_ROWS = 1024 };
 enum { OVERHEAD_CENTERS = 8, OVERHEAD_COLS = 4 };
 
 /* A pass with less work ends before a second thread could help. */
-#define SHARED_WORK 1e6
+constexpr double SHARED_WORK = 1e6;
 
 /* Scaling a point whose squared length is this near to 1 would only round it anew. */
-#define UNIT_TOLERANCE 1e-6
+constexpr double UNIT_TOLERANCE = 1e-6;
 
 err_code lloyd_init(kmeans_run *run, weighted_rows rows, size_t capacity, arena *a, lloyd *out, err_info *err)
 {
@@ -143,7 +143,7 @@ static void assign_slice(void *context, slice s)
                               l->distances + s.begin);
     else
         reassign_rows(p, s, tile);
-    const float *weights = l->rows.weights ? l->rows.weights + s.begin : NULL;
+    const float *weights = l->rows.weights ? l->rows.weights + s.begin : nullptr;
     l->slice_inertias[s.index] = kernels->sum(l->distances + s.begin, weights, s.end - s.begin, FLT_MAX);
 }
 
@@ -171,7 +171,7 @@ err_code lloyd_assign(lloyd *l, err_info *err)
     double work = fmin(partial_work, lloyd_pass_work(l));
     p.from_scratch = work < partial_work;
     TRY(team_check(l->run->team, err));
-    TRY(parallel_for(work < SHARED_WORK ? NULL : l->run->team, rows, SLICE_ROWS, assign_slice, &p, err));
+    TRY(parallel_for(work < SHARED_WORK ? nullptr : l->run->team, rows, SLICE_ROWS, assign_slice, &p, err));
 
     memset(l->moved, 0, k * sizeof *l->moved);
     l->work += work;

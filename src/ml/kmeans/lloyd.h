@@ -8,7 +8,7 @@
 
 typedef struct {
     matrix x;
-    const float *weights; /* How many rows each stands for; NULL if one. */
+    const float *weights; /* How many rows each stands for; null if one. */
 } weighted_rows;
 
 /* What the stages of one fit share. */
@@ -41,8 +41,8 @@ typedef struct {
 } lloyd;
 
 /* Starts with no centres, and room for `capacity`. */
-MUST_CHECK err_code lloyd_init(kmeans_run *run, weighted_rows rows, size_t capacity, arena *a, lloyd *out,
-                               err_info *err);
+[[nodiscard]] err_code lloyd_init(kmeans_run *run, weighted_rows rows, size_t capacity, arena *a, lloyd *out,
+                                  err_info *err);
 
 void lloyd_place(lloyd *l, size_t center, const float *point);
 void lloyd_add(lloyd *l, const float *point);
@@ -54,7 +54,7 @@ void lloyd_remove(lloyd *l, size_t center);
 void lloyd_restore(lloyd *l, matrix centers);
 
 /* Gives each row its nearest centre, the lowest of equally near ones. */
-MUST_CHECK err_code lloyd_assign(lloyd *l, err_info *err);
+[[nodiscard]] err_code lloyd_assign(lloyd *l, err_info *err);
 
 /* Brings the totals up to date with the labels. */
 void lloyd_count(lloyd *l);

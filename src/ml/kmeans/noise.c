@@ -10,8 +10,8 @@ enum { MIXED_ROWS = 12 };
 
 /* The logarithm of the inertia must be lower than the reference's by this share of what clustering takes
  * off it there, and by this many times its sampling error. */
-#define MARGIN_SHARE 0.03
-#define MARGIN_ERRORS 3
+constexpr double MARGIN_SHARE = 0.03;
+constexpr size_t MARGIN_ERRORS = 3;
 
 static const search_effort effort = {.failures = 1, .passes = 10};
 
@@ -68,7 +68,7 @@ static err_code beats_reference(kmeans_run *run, matrix reference, size_t k, dou
 {
     kmeans_run flat = {run->kernels, run->team, rng_new(rng_next(&run->random), 0), false};
     lloyd l;
-    TRY(search_centers(&flat, (weighted_rows){reference, NULL}, k, effort, a, &l, err));
+    TRY(search_centers(&flat, (weighted_rows){reference, nullptr}, k, effort, a, &l, err));
     double clustered = l.inertia;
     TRY(merge_clusters(&l, 1, err));
     double drop = log(l.inertia / clustered);

@@ -38,7 +38,7 @@ static err_code fit_pilot(kmeans_run *run, matrix x, size_t k, size_t size, aren
         return err_nomem(err);
     rng_sample(&run->random, x.rows, size, picks);
     matrix rows = matrix_take(a, x, picks, size);
-    TRY(lloyd_init(run, (weighted_rows){rows, NULL}, k, a, pilot, err));
+    TRY(lloyd_init(run, (weighted_rows){rows, nullptr}, k, a, pilot, err));
     TRY(seed_centers(pilot, k, err));
     TRY(descend(pilot, PILOT_PASSES, err));
     lloyd_count(pilot);
@@ -70,8 +70,8 @@ static double find_sure_distance(const weighing *w, double places)
     double sure = FLT_MAX, before;
     do {
         before = sure;
-        sure =
-            w->pilot->run->kernels->sum(w->chances, NULL, w->x.rows, (float)fmin(before, FLT_MAX)) / places;
+        sure = w->pilot->run->kernels->sum(w->chances, nullptr, w->x.rows, (float)fmin(before, FLT_MAX)) /
+               places;
     } while (sure < before / 2 && sure > FLT_MIN);
     return fmax(sure, FLT_MIN);
 }
@@ -112,7 +112,7 @@ static err_code find_chances(const lloyd *pilot, matrix x, size_t size, arena *a
 err_code sample_rows(kmeans_run *run, matrix x, size_t k, size_t size, arena *a, weighted_rows *out,
                      err_info *err)
 {
-    *out = (weighted_rows){x, NULL};
+    *out = (weighted_rows){x, nullptr};
     if (x.rows <= 2 * size)
         return ERR_OK;
     arena *scratch = arena_child(a);
@@ -123,12 +123,12 @@ err_code sample_rows(kmeans_run *run, matrix x, size_t k, size_t size, arena *a,
     TRY(fit_pilot(run, x, k, size / PILOT_SHARE, scratch, &pilot, err));
     TRY(find_chances(&pilot, x, size, scratch, &chances, err));
 
-    size_t room = (size_t)run->kernels->sum(chances, NULL, x.rows, 1) + 1;
+    size_t room = (size_t)run->kernels->sum(chances, nullptr, x.rows, 1) + 1;
     uint32_t *drawn = arena_array(scratch, room, sizeof *drawn);
     float *weights = arena_array(a, room, sizeof *weights);
     if (!drawn || !weights)
         return err_nomem(err);
-    size_t count = draw_rows(chances, NULL, x.rows, 1, &run->random, drawn, room);
+    size_t count = draw_rows(chances, nullptr, x.rows, 1, &run->random, drawn, room);
     for (size_t i = 0; i < count; i++)
         weights[i] = 1 / chances[drawn[i]];
     *out = (weighted_rows){matrix_take(a, x, drawn, count), weights};

@@ -21,7 +21,7 @@ typedef struct {
 void assignment_allow(assignment *problem, pairing pair, arena *a);
 
 /* Sets col_of_row[row] for each row that gets a column, and leaves the others as they are. Exact. */
-MUST_CHECK err_code assignment_solve(assignment *problem, team *t, arena *a, size_t *col_of_row,
-                                     err_info *err);
+[[nodiscard]] err_code assignment_solve(assignment *problem, team *t, arena *a, size_t *col_of_row,
+                                        err_info *err);
 
 #endif

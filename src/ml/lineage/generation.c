@@ -54,7 +54,7 @@ const column *generation_feature(const generation *g, const column *like)
         if (feature->type == like->type && strcmp(feature->name, like->name) == 0)
             return feature;
     }
-    return NULL;
+    return nullptr;
 }
 
 column *numbers_translate(const column *numbers, const column *own, arena *a)
@@ -74,7 +74,7 @@ table *generation_edit(ml_artifact *artifact, const table *original, arena *a)
     for (size_t i = 0; i < original->column_count; i++)
         table_attach(copy, original->columns[i]);
     if (arena_failed(a))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < artifact->table_count; i++)
         if (tables[i].table == original)
             tables[i].table = copy;

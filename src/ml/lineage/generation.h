@@ -13,27 +13,27 @@ typedef struct {
     size_t count;
     const column *numbers, *names, *centers; /* Of the groups. */
     const column *row_numbers;
-    const column *ids; /* NULL if the rows are only numbered. */
+    const column *ids; /* null if the rows are only numbered. */
     const dictionary *by_number;
 } generation;
 
 /* For an algorithm with a `grouping`. ERR_CORRUPT if the tables do not fit it. */
-MUST_CHECK err_code generation_read(const ml_artifact *artifact, const ml_algorithm *algorithm, arena *a,
-                                    generation *out, err_info *err);
+[[nodiscard]] err_code generation_read(const ml_artifact *artifact, const ml_algorithm *algorithm, arena *a,
+                                       generation *out, err_info *err);
 
 /* The group with that number or, if there is none, `count`. */
 size_t generation_find(const generation *g, int64_t number);
 
-/* The field of the centres that has the name and type of `like`, or NULL. */
+/* The field of the centres that has the name and type of `like`, or null. */
 const column *generation_feature(const generation *g, const column *like);
 
-/* A copy of `own` in which each group has its entry of `numbers`. NULL when out of memory. */
-MUST_CHECK column *numbers_translate(const column *numbers, const column *own, arena *a);
+/* A copy of `own` in which each group has its entry of `numbers`. null when out of memory. */
+[[nodiscard]] column *numbers_translate(const column *numbers, const column *own, arena *a);
 
 /* Gives the artifact its own list of tables, with a copy of `original` whose columns may be exchanged. */
-MUST_CHECK table *generation_edit(ml_artifact *artifact, const table *original, arena *a);
+[[nodiscard]] table *generation_edit(ml_artifact *artifact, const table *original, arena *a);
 
-/* These take a NULL for `c`, whose failure the table's arena remembers. */
+/* These take a null for `c`, whose failure the table's arena remembers. */
 void columns_replace(table *t, const column *old, column *c);
 void columns_insert_after(table *t, const char *name, column *c);
 

@@ -11,24 +11,24 @@ typedef struct {
     generation old, young; /* `old` is all zero if there is nothing to inherit. */
     size_t *forebears;     /* The old group of each new one, or NOT_FOUND. */
     move_list moves;
-    column *previous; /* NULL unless the rows get one. */
+    column *previous; /* null unless the rows get one. */
 } succession;
 
 static err_code read_live(const ml_artifact *live, arena *a, generation *out, err_info *err)
 {
-    const char *name = live ? json_string_value(json_object_get(live->report, "algorithm")) : NULL;
-    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : NULL;
+    const char *name = live ? json_string_value(json_object_get(live->report, "algorithm")) : nullptr;
+    const ml_algorithm *algorithm = name ? ml_algorithm_find(name) : nullptr;
     err_code code = algorithm && algorithm->grouping ? generation_read(live, algorithm, a, out, err) : ERR_OK;
     if (code != ERR_CORRUPT)
         return code;
-    *out = (generation){0};
+    *out = (generation){};
     return ERR_OK;
 }
 
 static column *new_previous(const generation *young, arena *a)
 {
     const char *name = arena_printf(a, "previous_%s", young->numbers->name);
-    column *previous = name ? column_new(a, name, COLUMN_INTEGER, young->rows->rows) : NULL;
+    column *previous = name ? column_new(a, name, COLUMN_INTEGER, young->rows->rows) : nullptr;
     for (size_t row = 0; previous && row < previous->rows; row++)
         previous->integers[row] = MISSING_INTEGER;
     return previous;
@@ -46,7 +46,7 @@ static err_code find_forebears(succession *s, err_info *err)
         return ERR_OK;
     if (s->old.ids && s->young.ids)
         TRY(moves_trace(&s->old, &s->young, training->team, training->scratch,
-                        s->previous ? s->previous->integers : NULL, &s->moves, err));
+                        s->previous ? s->previous->integers : nullptr, &s->moves, err));
     return match_groups(training, &s->old, &s->young, s->moves, s->forebears, err);
 }
 
@@ -68,7 +68,7 @@ static bool is_same_kind(const generation *old, const generation *young)
         return false;
     size_t shared = 0;
     for (size_t i = 0; i < old->centers->child_count; i++)
-        shared += generation_feature(young, old->centers->children[i]) != NULL;
+        shared += generation_feature(young, old->centers->children[i]) != nullptr;
     return shared == old->centers->child_count;
 }
 
@@ -82,7 +82,7 @@ static column *lasting_names(const succession *s, const column *numbers, arena *
 {
     name_claim *claims = arena_array(a, numbers->rows, sizeof *claims);
     if (!claims)
-        return NULL;
+        return nullptr;
     bool names_last = is_same_kind(&s->old, &s->young);
     for (size_t group = 0; group < numbers->rows; group++) {
         bool inherits = names_last && s->forebears[group] < s->old.count;

@@ -3,10 +3,10 @@
 enum { SAMPLED_ROWS = 4099 };
 
 /* What a different category adds to a squared distance. It is little, since the commonest one can flip. */
-#define CATEGORY_GAP 0.25
+constexpr double CATEGORY_GAP = 0.25;
 
 /* A centre that has gone further than this part of the way to a neighbour's is another group's. */
-#define FURTHEST_DRIFT 0.75
+constexpr double FURTHEST_DRIFT = 0.75;
 
 /* Points are the old centres, then the new ones. Distances are squared. */
 struct likeness {
@@ -51,7 +51,7 @@ static void add_feature(likeness *l, const column *old, const column *young, dic
         l->values[point * l->stride + l->width] =
             levels ? (double)dictionary_add(levels, column_key(c, row)) : column_number(c, row) / unit;
     }
-    l->is_category[l->width++] = levels != NULL;
+    l->is_category[l->width++] = levels != nullptr;
 }
 
 /* Stops early once it is past `limit`. A missing value counts for nothing. */
@@ -103,10 +103,10 @@ err_code likeness_new(const generation *old, const generation *young, const tabl
         bool is_category = feature->type == COLUMN_TEXT || feature->type == COLUMN_BOOLEAN;
         double unit = is_category ? 1 : unit_of(feature, data, young->rows);
         if (before && unit > 0)
-            add_feature(l, before, feature, is_category ? levels : NULL, unit);
+            add_feature(l, before, feature, is_category ? levels : nullptr, unit);
     }
     TRY(arena_status(a, err));
-    *out = l->width > 0 ? l : NULL;
+    *out = l->width > 0 ? l : nullptr;
     return parallel_for(t, count, 64, measure_room, l, err);
 }
 

@@ -4,14 +4,14 @@
 #include "ml/lineage/likeness.h"
 
 /* Ids decide only if this part of the smaller version's is in both. */
-#define LEAST_SHARED 0.05
+constexpr double LEAST_SHARED = 0.05;
 
 /* Of a pair's common ids, against the geometric mean of those that each group shares with the other version.
  */
-#define LEAST_OVERLAP 0.2
+constexpr double LEAST_OVERLAP = 0.2;
 
 /* Turns a likeness into a whole weight. */
-#define LIKENESS_STEPS 1e9
+constexpr double LIKENESS_STEPS = 1e9;
 
 typedef struct {
     const generation *old, *young;
@@ -67,7 +67,7 @@ static err_code match_by_centers(const matching *job, const table *data, err_inf
             matched++;
         }
     }
-    const likeness *centers = NULL;
+    const likeness *centers = nullptr;
     if (matched < size_min(problem.rows, problem.cols))
         TRY(likeness_new(job->old, job->young, data, job->team, job->scratch, &centers, err));
 

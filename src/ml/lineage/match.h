@@ -6,7 +6,8 @@
 
 /* `forebears` comes with NOT_FOUND for each new group, and gets the old group of those that have one.
  * `moves` is empty without ids. */
-MUST_CHECK err_code match_groups(const ml_training *training, const generation *old, const generation *young,
-                                 move_list moves, size_t *forebears, err_info *err);
+[[nodiscard]] err_code match_groups(const ml_training *training, const generation *old,
+                                    const generation *young, move_list moves, size_t *forebears,
+                                    err_info *err);
 
 #endif

@@ -11,7 +11,7 @@ enum { LONGEST_NAME = 100 }; /* In characters. */
 /* Whether the name was free. A failure is left in `a`, and counts as free. */
 static bool take(dictionary *taken, span name, arena *a)
 {
-    buffer folded = {0};
+    buffer folded = {};
     text_fold(name, &folded);
     size_t count = dictionary_count(taken);
     bool was_free = folded.failed || dictionary_add(taken, buffer_span(&folded)) >= count;
@@ -39,13 +39,13 @@ column *names_settle(const name_claim *claims, size_t count, arena *a)
     span *settled = arena_array(a, count, sizeof *settled);
     column *names = column_new(a, "name", COLUMN_TEXT, 0);
     if (!taken || !settled || !names)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++)
         if (claims[i].has_priority)
             settled[i] = take_nearest(taken, claims[i], a);
     for (size_t i = 0; i < count; i++)
         column_push_text(a, names, claims[i].has_priority ? settled[i] : take_nearest(taken, claims[i], a));
-    return arena_failed(a) ? NULL : names;
+    return arena_failed(a) ? nullptr : names;
 }
 
 /* Those of ASCII and Latin-1, and Unicode's line and paragraph separators. `rest` is valid UTF-8. */

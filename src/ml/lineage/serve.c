@@ -8,7 +8,7 @@ static column *current_names(const ml_artifact *stored, const generation *g, are
     const char *ungrouped_name = g->algorithm->grouping->ungrouped_name;
     name_claim *claims = arena_array(a, g->count + 1, sizeof *claims);
     if (!claims)
-        return NULL;
+        return nullptr;
     for (size_t group = 0; group < g->count; group++)
         claims[group] = (name_claim){column_text(g->names, group), g->numbers->integers[group], false};
     for (size_t i = 0; i < stored->given_name_count; i++) {
@@ -23,13 +23,13 @@ static column *current_names(const ml_artifact *stored, const generation *g, are
     return names_settle(claims, g->count + 1, a);
 }
 
-/* Adds `name` after the number, and gives its codes for the caller to fill in with groups; or NULL. */
+/* Adds `name` after the number, and gives its codes for the caller to fill in with groups; or null. */
 static uint32_t *add_names(const lineage *l, table *t)
 {
     column *names = arena_copy(t->arena, l->names, 1, sizeof *names);
     uint32_t *codes = arena_array(t->arena, t->rows, sizeof *codes);
     if (!names || !codes)
-        return NULL;
+        return nullptr;
     column_set_codes(names, codes, t->rows);
     columns_insert_after(t, l->grouping->number, names);
     return codes;
@@ -38,7 +38,7 @@ static uint32_t *add_names(const lineage *l, table *t)
 static void name_rows(lineage *l, const generation *g, ml_artifact *artifact, arena *a)
 {
     table *rows = generation_edit(artifact, g->rows, a);
-    uint32_t *codes = rows ? add_names(l, rows) : NULL;
+    uint32_t *codes = rows ? add_names(l, rows) : nullptr;
     for (size_t row = 0; codes && row < rows->rows; row++)
         codes[row] = (uint32_t)generation_find(g, g->row_numbers->integers[row]);
     if (codes && g->ids) {
@@ -56,8 +56,8 @@ err_code lineage_open(const ml_artifact *stored, const ml_algorithm *algorithm, 
     *out = (lineage){
         .grouping = algorithm->grouping, .numbers = g.numbers, .names = current_names(stored, &g, a)};
     ml_artifact *artifact = arena_copy(a, stored, 1, sizeof *artifact);
-    table *groups = artifact ? generation_edit(artifact, g.groups, a) : NULL;
-    column *group_names = out->names ? arena_copy(a, out->names, 1, sizeof *group_names) : NULL;
+    table *groups = artifact ? generation_edit(artifact, g.groups, a) : nullptr;
+    column *group_names = out->names ? arena_copy(a, out->names, 1, sizeof *group_names) : nullptr;
     if (!groups || !group_names)
         return err_nomem(err);
     group_names->rows = g.count;
@@ -73,7 +73,7 @@ void lineage_translate(const lineage *l, table *answers)
     const column *own = table_find(answers, l->grouping->number);
     if (!own)
         return;
-    uint32_t *codes = l->grouping->ungrouped_name ? add_names(l, answers) : NULL;
+    uint32_t *codes = l->grouping->ungrouped_name ? add_names(l, answers) : nullptr;
     for (size_t row = 0; codes && row < answers->rows; row++)
         codes[row] = (uint32_t)(own->integers[row] < 0 ? l->numbers->rows : (size_t)own->integers[row]);
     columns_replace(answers, own, numbers_translate(l->numbers, own, answers->arena));

@@ -27,7 +27,7 @@ static const param_spec specs[] = {
      .help = "The closest zoom at which markers merge."},
 };
 
-/* `names` is ended by NULL, and begins with the parameter's. */
+/* `names` is ended by null, and begins with the parameter's. */
 static err_code plan_degrees(ml_spec *spec, const char *const *names, const column **c, err_info *err)
 {
     for (const char *const *name = names; !*c && *name; name++)
@@ -44,8 +44,8 @@ static err_code plan_degrees(ml_spec *spec, const char *const *names, const colu
 static err_code plan(ml_spec *spec, err_info *err)
 {
     map_params *params = spec->params;
-    TRY(plan_degrees(spec, (const char *[]){"lat", "latitude", NULL}, &params->lat, err));
-    TRY(plan_degrees(spec, (const char *[]){"lon", "longitude", "lng", "long", NULL}, &params->lon, err));
+    TRY(plan_degrees(spec, (const char *[]){"lat", "latitude", nullptr}, &params->lat, err));
+    TRY(plan_degrees(spec, (const char *[]){"lon", "longitude", "lng", "long", nullptr}, &params->lon, err));
     if (params->lat == params->lon)
         return err_field(err, "lon", "'lat' and 'lon' must be two columns, but both are '%s'.",
                          params->lat->name);
@@ -57,7 +57,7 @@ static err_code plan(ml_spec *spec, err_info *err)
 
 typedef struct {
     const column *lat, *lon;
-    const uint32_t *rows; /* NULL for all. */
+    const uint32_t *rows; /* null for all. */
     size_t count;
     spot *spots;
 } positions;
@@ -143,8 +143,8 @@ static err_code store_points(ml_training *training, const positions *p, const ro
 /* West, south, east and north, for a map to open on. */
 static json_t *bounds_of(const table *points)
 {
-    moments lon = moments_of(points->columns[POINT_LON]->numbers, NULL, points->rows);
-    moments lat = moments_of(points->columns[POINT_LAT]->numbers, NULL, points->rows);
+    moments lon = moments_of(points->columns[POINT_LON]->numbers, nullptr, points->rows);
+    moments lat = moments_of(points->columns[POINT_LAT]->numbers, nullptr, points->rows);
     return json_pack("[ffff]", lon.min, lat.min, lon.max, lat.max);
 }
 
@@ -175,7 +175,7 @@ static err_code fit(ml_training *training, err_info *err)
 
 static err_code open_model(ml_opening *opening, err_info *err)
 {
-    positions p = {0};
+    positions p = {};
     const column *stored;
     TRY(artifact_column(opening->artifact, points_table, "lat", COLUMN_NUMBER, &p.lat, err));
     TRY(artifact_column(opening->artifact, points_table, "lon", COLUMN_NUMBER, &p.lon, err));

@@ -21,8 +21,8 @@ typedef struct {
 } atlas;
 
 /* `zooms` are a lineup's, each at most GREATEST_ZOOM + 1. It borrows the points. */
-MUST_CHECK err_code atlas_build(const spot *points, const uint8_t *zooms, size_t count, arena *a, atlas *out,
-                                err_info *err);
+[[nodiscard]] err_code atlas_build(const spot *points, const uint8_t *zooms, size_t count, arena *a,
+                                   atlas *out, err_info *err);
 
 /* From `west` it runs `width` to the east, perhaps round the world. The edges belong to it. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#define WORLD_SIZE 0x1p32
+constexpr double WORLD_SIZE = 0x1p32;
 
 typedef struct {
     uint32_t x, y;

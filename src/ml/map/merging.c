@@ -174,15 +174,15 @@ static void widen_bands(merging *m)
 static err_code found_markers(merging *m, const spot *points, arena *a, err_info *err)
 {
     arena *scratch = arena_child(a);
-    uint32_t *keys = scratch ? arena_array(scratch, m->count, sizeof *keys) : NULL;
+    uint32_t *keys = scratch ? arena_array(scratch, m->count, sizeof *keys) : nullptr;
     for (size_t i = 0; keys && i < m->count; i++)
         keys[i] = points[i].x;
-    const uint32_t *order = keys ? sort_order_whole(keys, m->count, scratch) : NULL;
+    const uint32_t *order = keys ? sort_order_whole(keys, m->count, scratch) : nullptr;
     for (size_t i = 0; order && i < m->count; i++) {
         m->spare[i] = (marker){points[order[i]], order[i], 1};
         keys[i] = (uint32_t)((uint64_t)points[order[i]].y >> m->band_shift);
     }
-    order = order ? sort_order_whole(keys, m->count, scratch) : NULL;
+    order = order ? sort_order_whole(keys, m->count, scratch) : nullptr;
     if (!order)
         return err_nomem(err);
     for (size_t i = 0; i < m->count; i++)

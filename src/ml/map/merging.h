@@ -14,7 +14,7 @@ typedef struct {
 } lineup;
 
 /* `radius` is in pixels. Past `max_zoom`, all points are apart. */
-MUST_CHECK err_code merge_points(const spot *points, size_t count, double radius, size_t max_zoom, team *t,
-                                 arena *a, lineup *out, err_info *err);
+[[nodiscard]] err_code merge_points(const spot *points, size_t count, double radius, size_t max_zoom, team *t,
+                                    arena *a, lineup *out, err_info *err);
 
 #endif

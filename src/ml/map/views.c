@@ -126,10 +126,9 @@ static err_code parse_box(const char *text, map_area *out, err_info *err)
     return ERR_OK;
 }
 
-static err_code viewport(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
-                         err_info *err)
+static err_code viewport(const void *state, const ml_view_request *request, [[maybe_unused]] size_t row,
+                         arena *a, table **out, err_info *err)
 {
-    (void)row;
     const char *box = option_find(request->options, request->option_count, "bbox");
     const char *zoom_text = option_find(request->options, request->option_count, "zoom");
     map_area area = {0, UINT32_MAX, 0, UINT32_MAX};
@@ -147,10 +146,9 @@ static bool parse_below(const char *text, int64_t bound, int64_t *out)
     return number_parse_integer(span_of(text), out) && *out >= 0 && *out < bound;
 }
 
-static err_code tile(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
-                     err_info *err)
+static err_code tile(const void *state, const ml_view_request *request, [[maybe_unused]] size_t row, arena *a,
+                     table **out, err_info *err)
 {
-    (void)row;
     const char *const *given = request->arguments;
     int64_t zoom, x, y;
     if (!parse_below(given[0], GREATEST_TILE_ZOOM + 1, &zoom) ||
@@ -163,10 +161,9 @@ static err_code tile(const void *state, const ml_view_request *request, size_t r
     return list_markers(state, request, area, (size_t)zoom, a, out, err);
 }
 
-static err_code leaves(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
-                       err_info *err)
+static err_code leaves(const void *state, const ml_view_request *request, [[maybe_unused]] size_t row,
+                       arena *a, table **out, err_info *err)
 {
-    (void)row;
     const map_model *model = state;
     int64_t base = cluster_id_base(request), id;
     if (!parse_below(request->arguments[0], base + (int64_t)model->atlas.cluster_count, &id) || id <= base)
@@ -180,7 +177,7 @@ static err_code leaves(const void *state, const ml_view_request *request, size_t
     return ERR_OK;
 }
 
-static const char *const viewport_options[] = {"bbox", "zoom", NULL};
+static const char *const viewport_options[] = {"bbox", "zoom", nullptr};
 
 const ml_view map_views[MAP_VIEW_COUNT] = {
     {.name = "markers", .usage = "markers", .options = viewport_options, .run = viewport},

@@ -36,7 +36,7 @@ static err_code find_peaks(ml_training *training, matrix x, matrix *out, err_inf
 {
     meanshift_params *params = training->params;
     metric_kind metric = (metric_kind)params->metric;
-    double *offsets = NULL, chosen = 0;
+    double *offsets = nullptr, chosen = 0;
     terrain land;
     modes found;
     TRY(find_grid_offsets(training, &offsets, err));

@@ -12,7 +12,7 @@ enum { SAMPLE_ROWS = 600 };
 static const double shares[] = {0.3, 0.2, 0.13, 0.08, 0.05, 0.03, 0.02};
 
 /* How much a narrower window must gain to be preferred. */
-#define WORTHWHILE 0.02
+constexpr double WORTHWHILE = 0.02;
 
 /* Evenly spaced in the tree's order, so that it follows the density and not the order of the rows. */
 static matrix draw_sample(const kd_tree *tree, arena *a)
@@ -49,7 +49,7 @@ static err_code rate(const terrain *sample, double bandwidth, arena *a, double *
 {
     matrix x = sample->x;
     modes found;
-    TRY(modes_find(sample, bandwidth, NULL, a, &found, err));
+    TRY(modes_find(sample, bandwidth, nullptr, a, &found, err));
     const center_set *centers = centers_prepare(a, found.peaks);
     uint32_t *labels = arena_array(a, x.rows, sizeof *labels);
     float *distances = arena_array(a, x.rows, sizeof *distances);
@@ -58,14 +58,14 @@ static err_code rate(const terrain *sample, double bandwidth, arena *a, double *
     size_t count;
     const int32_t *numbers;
     partition p;
-    TRY(centers_assign(centers, x, NULL, a, labels, distances, err));
+    TRY(centers_assign(centers, x, nullptr, a, labels, distances, err));
     TRY(density_number_clusters(x, (int32_t *)labels, found.peaks.rows, a, &count, &numbers, err));
-    TRY(partition_new((const int32_t *)labels, x.rows, count, NULL, a, &p, err));
-    return cluster_silhouette(x, &p, 0, NULL, a, silhouette, err);
+    TRY(partition_new((const int32_t *)labels, x.rows, count, nullptr, a, &p, err));
+    return cluster_silhouette(x, &p, 0, nullptr, a, silhouette, err);
 }
 
 /* Any density can be cut in two, so a division must do better than this to beat none. */
-#define NO_STRUCTURE 0.4
+constexpr double NO_STRUCTURE = 0.4;
 
 err_code bandwidth_choose(const terrain *land, arena *a, double *out, err_info *err)
 {
@@ -75,9 +75,9 @@ err_code bandwidth_choose(const terrain *land, arena *a, double *out, err_info *
     terrain sample;
     const neighbor_index *index;
     neighbor_lists nearest;
-    TRY(terrain_survey(x, land->grid_offsets, NULL, a, &sample, err));
-    TRY(neighbors_build(x, NULL, a, &index, err));
-    TRY(neighbors_of_points(index, (size_t)ceil(shares[0] * (double)x.rows), NULL, a, &nearest, err));
+    TRY(terrain_survey(x, land->grid_offsets, nullptr, a, &sample, err));
+    TRY(neighbors_build(x, nullptr, a, &index, err));
+    TRY(neighbors_of_points(index, (size_t)ceil(shares[0] * (double)x.rows), nullptr, a, &nearest, err));
 
     double best = NO_STRUCTURE;
     for (size_t i = 0; i < COUNT_OF(shares); i++) {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { MOST_STEPS = 300 };
-#define SETTLED 1e-3 /* Of the bandwidth. */
+constexpr double SETTLED = 1e-3; /* Of the bandwidth. */
 
 err_code terrain_survey(matrix x, const double *grid_offsets, team *t, arena *a, terrain *out, err_info *err)
 {

@@ -10,16 +10,16 @@ typedef struct {
     const double *grid_offsets; /* For each column: added to a value before it is put in a bin. */
 } terrain;
 
-MUST_CHECK err_code terrain_survey(matrix x, const double *grid_offsets, team *t, arena *a, terrain *out,
-                                   err_info *err);
+[[nodiscard]] err_code terrain_survey(matrix x, const double *grid_offsets, team *t, arena *a, terrain *out,
+                                      err_info *err);
 
 typedef struct {
     matrix peaks;   /* At least one; more than a bandwidth apart. */
     size_t skipped; /* The bins that were too many to start from. */
 } modes;
 
-MUST_CHECK err_code modes_find(const terrain *land, double bandwidth, team *t, arena *a, modes *out,
-                               err_info *err);
+[[nodiscard]] err_code modes_find(const terrain *land, double bandwidth, team *t, arena *a, modes *out,
+                                  err_info *err);
 
 /* seeds.c */
 
@@ -29,7 +29,7 @@ typedef struct {
     size_t skipped;
 } seed_bins;
 
-MUST_CHECK err_code seeds_find(const terrain *land, double bandwidth, team *t, arena *a, seed_bins *out,
-                               err_info *err);
+[[nodiscard]] err_code seeds_find(const terrain *land, double bandwidth, team *t, arena *a, seed_bins *out,
+                                  err_info *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include "ml/neighbors/distinct.h"
 
 /* A seed may have to look at every value, so the more values, the fewer seeds. */
-#define SEED_WORK 4e9
+constexpr double SEED_WORK = 4e9;
 enum { FEWEST_SEEDS = 1000, MOST_SEEDS = 20000, ROWS_PER_SLICE = 16384 };
 
 typedef struct {
@@ -33,7 +33,7 @@ static matrix bin_means(matrix x, const distinct_rows *bins, arena *a)
     matrix means = matrix_new(a, bins->points.rows, x.cols);
     double *sums = arena_zeroed(a, means.rows * x.cols, sizeof *sums);
     if (!means.values || !sums)
-        return (matrix){0};
+        return (matrix){};
     for (size_t row = 0; row < x.rows; row++)
         for (size_t j = 0; j < x.cols; j++)
             sums[bins->of_row[row] * x.cols + j] += matrix_row(x, row)[j];
@@ -53,14 +53,14 @@ static const uint32_t *fullest_first(const distinct_rows *bins, arena *a)
             hash_stable((span){(const char *)matrix_row(middles, i), middles.cols * sizeof(float)});
         keys[i] = -(float)bins->counts[i] - (float)(hash >> 41) * 0x1p-23F;
     }
-    return keys ? sort_order(keys, middles.rows, a) : NULL;
+    return keys ? sort_order(keys, middles.rows, a) : nullptr;
 }
 
 err_code seeds_find(const terrain *land, double bandwidth, team *t, arena *a, seed_bins *out, err_info *err)
 {
     matrix x = land->x;
     arena *scratch = arena_child(a);
-    binning job = {land, bandwidth, scratch ? matrix_new(scratch, x.rows, x.cols) : (matrix){0}};
+    binning job = {land, bandwidth, scratch ? matrix_new(scratch, x.rows, x.cols) : (matrix){}};
     if (!job.middles.values)
         return err_nomem(err);
     distinct_rows bins;

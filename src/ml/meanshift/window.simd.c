@@ -41,7 +41,7 @@ static size_t sum_window(const summed_tree *points, const float *center, float r
                          double *shift)
 {
     const kd_tree *tree = &points->tree;
-    size_t cols = tree->cols, count = 0, waiting[KD_MAX_DEPTH + 1] = {0}, depth = 1;
+    size_t cols = tree->cols, count = 0, waiting[KD_MAX_DEPTH + 1] = {}, depth = 1;
     float limit = fminf(radius * radius, 3e38F); /* The padding is infinitely far, and must stay outside. */
     memset(scratch, 0, cols * LANES * sizeof *scratch);
     memset(shift, 0, cols * sizeof *shift);

@@ -6,7 +6,7 @@
 #include "ml/kernels/isa.h"
 #include "ml/neighbors/tree.h"
 
-#define SEVERAL_COMPONENTS UINT32_MAX
+constexpr uint32_t SEVERAL_COMPONENTS = UINT32_MAX;
 
 typedef struct {
     float weight; /* Infinite if there is no bridge. */

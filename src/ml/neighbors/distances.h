@@ -16,7 +16,7 @@ enum { KD_LEAF_VECS = KD_LEAF / LANES };
 VEC_INLINE vec kd_vec_squares(const kd_tree *tree, size_t first, const float *point, size_t step)
 {
     const float *values = kd_values(tree, first);
-    vec sum = {0};
+    vec sum = {};
     for (size_t j = 0; j < tree->cols; j++) {
         vec gap = vec_all(point[j * step]) - vec_load(values + j * KD_BLOCK);
         sum = vec_fma(gap, gap, sum);
@@ -34,7 +34,7 @@ VEC_INLINE void kd_leaf_squares(const kd_tree *tree, size_t first, const float *
     for (size_t p = 0; p < count; p++) {
         UNROLLED
         for (size_t v = 0; v < KD_LEAF_VECS; v++)
-            out[p][v] = (vec){0};
+            out[p][v] = (vec){};
     }
     for (size_t j = 0; j < cols; j++) {
         UNROLLED
@@ -67,7 +67,7 @@ VEC_INLINE void kd_boxes_nearest(const kd_tree *tree, const size_t *nodes, size_
 {
     UNROLLED
     for (size_t n = 0; n < count; n++)
-        out[n] = (vec){0};
+        out[n] = (vec){};
     for (size_t j = 0; j < tree->cols; j++) {
         vec values = vec_load(points + j * KD_BLOCK);
         UNROLLED
@@ -90,7 +90,7 @@ VEC_INLINE vec kd_box_nearest(const kd_tree *tree, size_t node, const float *poi
 VEC_INLINE vec kd_box_farthest(const kd_tree *tree, size_t node, const float *points)
 {
     const float *low = kd_low(tree, node), *high = kd_high(tree, node);
-    vec sum = {0};
+    vec sum = {};
     for (size_t j = 0; j < tree->cols; j++) {
         vec values = vec_load(points + j * KD_BLOCK);
         vec gap = vec_max(values - low[j], high[j] - values);

@@ -11,6 +11,6 @@ typedef struct {
     uint32_t *of_row; /* For each row, its point. */
 } distinct_rows;
 
-MUST_CHECK err_code distinct_find(matrix x, team *t, arena *a, distinct_rows *out, err_info *err);
+[[nodiscard]] err_code distinct_find(matrix x, team *t, arena *a, distinct_rows *out, err_info *err);
 
 #endif

@@ -39,7 +39,7 @@ typedef struct {
     team *team;
     bool of_points; /* The queries are the tree's own points, and `queries` has no values. */
     matrix queries;
-    const uint32_t *order; /* Brings near queries together. NULL to take them as they come. */
+    const uint32_t *order; /* Brings near queries together. null to take them as they come. */
     float *homes;          /* For each query, its leaf. */
     neighbor_lists lists;
 

@@ -14,7 +14,7 @@ enum { SHORT_LIST = 4 * CANDIDATE_STEP };
 enum { NARROWING_GAIN = 12, NARROWING_STEPS = 5 };
 
 /* Infinitely far, and of no row. */
-#define NO_CANDIDATE UINT64_C(0x7f800000ffffffff)
+constexpr uint64_t NO_CANDIDATE = UINT64_C(0x7f800000ffffffff);
 
 typedef uint64_t query_set;
 
@@ -54,7 +54,7 @@ VEC_INLINE dvec candidate_in_all_lanes(float square, uint32_t row)
     candidate bits = (candidate)square_bits << 32 | row;
     double as_double;
     memcpy(&as_double, &bits, sizeof as_double);
-    return as_double - (dvec){0};
+    return as_double - (dvec){};
 }
 
 /* Entries of a sorted list once `added` is in it. Each is the median of itself, the one before and `added`.
@@ -91,7 +91,7 @@ VEC_INLINE void insert_in_short_list(candidate *list, size_t room, hits found)
         memcpy(&held[v], list + v * DOUBLE_LANES, sizeof(dvec));
     while (found.places) {
         size_t i = take_first(&found.places);
-        dvec added = candidate_in_all_lanes(found.squares[i], found.rows[i]), before = {0};
+        dvec added = candidate_in_all_lanes(found.squares[i], found.rows[i]), before = {};
         UNROLLED
         for (size_t v = 0; v < count; v++) {
             dvec entries = held[v];
@@ -119,7 +119,7 @@ static void insert_in_long_list(candidate *list, size_t room, hits found)
             memcpy(list + at, &entries, sizeof entries);
             entries = before;
         }
-        entries = with_candidate((dvec){0}, entries, added);
+        entries = with_candidate((dvec){}, entries, added);
         memcpy(list + at, &entries, sizeof entries);
     }
 }
@@ -127,7 +127,7 @@ static void insert_in_long_list(candidate *list, size_t room, hits found)
 /* Drops most of the places that k others of the leaf beat, by bisecting the distance. */
 static uint64_t narrow(hits found, size_t k)
 {
-    vec squares[KD_LEAF_VECS], greatest = {0};
+    vec squares[KD_LEAF_VECS], greatest = {};
     UNROLLED
     for (size_t v = 0; v < KD_LEAF_VECS; v++) {
         squares[v] = vec_load(found.squares + v * LANES);

@@ -170,10 +170,10 @@ static void search_bridges(void *context, slice s)
         recent[slot].component = SEVERAL_COMPONENTS;
 
     for (size_t first = s.begin; first < s.end; first += KD_LEAF) {
-        if (team_check(job->team, &(err_info){0}) != ERR_OK)
+        if (team_check(job->team, &(err_info){}) != ERR_OK)
             return;
         size_t count = size_min(KD_LEAF, s.end - first);
-        float limits[KD_LEAF] = {0};
+        float limits[KD_LEAF] = {};
         for (size_t i = 0; i < count; i++) {
             uint32_t component = f->components[first + i], slot = component % LIMIT_SLOTS;
             bool met = recent[slot].component == component;

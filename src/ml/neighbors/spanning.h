@@ -12,11 +12,11 @@ typedef struct {
     size_t edge_count;
 } spanning_tree;
 
-/* The index holds distinct points, and counts[i] rows lie on point i (NULL for 1 each). A core distance is
+/* The index holds distinct points, and counts[i] rows lie on point i (null for 1 each). A core distance is
  * the distance within which `min_samples` rows lie, counting the point's own, so it may be 0; with too few
  * rows, it is that of the farthest. Reports its progress through team_advance. */
-MUST_CHECK err_code spanning_tree_find(const neighbor_index *index, const uint32_t *counts,
-                                       size_t min_samples, team *t, arena *a, spanning_tree *out,
-                                       err_info *err);
+[[nodiscard]] err_code spanning_tree_find(const neighbor_index *index, const uint32_t *counts,
+                                          size_t min_samples, team *t, arena *a, spanning_tree *out,
+                                          err_info *err);
 
 #endif

@@ -27,7 +27,7 @@ VEC_INLINE size_t store_chosen(void *to, vec values, unsigned bits)
 
 static key_counts separate(const float *keys, size_t count, float pivot, float *lower, float *higher)
 {
-    key_counts found = {0};
+    key_counts found = {};
     size_t i = 0;
     for (vec pivots = vec_all(pivot); i + LANES <= count; i += LANES) {
         vec some = vec_load(keys + i);

@@ -23,7 +23,7 @@ typedef struct {
 static void measure_spreads(matrix points, const uint32_t *rows, size_t count, size_t first, float *out)
 {
     const float *origin = matrix_row(points, rows[0]) + first;
-    float sums[AXES_AT_ONCE] = {0}, squares[AXES_AT_ONCE] = {0};
+    float sums[AXES_AT_ONCE] = {}, squares[AXES_AT_ONCE] = {};
     for (size_t i = 1; i < count; i++) {
         const float *values = matrix_row(points, rows[i]) + first;
         for (size_t j = 0; j < AXES_AT_ONCE; j++) {
@@ -39,7 +39,7 @@ static void measure_spreads(matrix points, const uint32_t *rows, size_t count, s
 /* The column in which a sample of the rows varies most. */
 static uint32_t widest_axis(matrix points, const uint32_t *rows, size_t count, rng *random)
 {
-    uint32_t sample[GREATEST_SAMPLE] = {0};
+    uint32_t sample[GREATEST_SAMPLE] = {};
     size_t size = size_min(LEAST_SAMPLE + count / 32, GREATEST_SAMPLE);
     for (size_t i = 0; i < size; i++)
         sample[i] = rows[rng_below(random, count)];

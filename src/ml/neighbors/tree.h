@@ -10,7 +10,7 @@
 /* Leaf i holds the places from i * KD_LEAF; only the last leaf may be short. A leaf is stored as blocks. */
 enum { KD_BLOCK = 16, KD_LEAF = 64, KD_MAX_DEPTH = 32 };
 
-#define KD_NO_ROW UINT32_MAX
+constexpr uint32_t KD_NO_ROW = UINT32_MAX;
 
 /* The root is node 0. A node's left child comes right after it, so children always follow their parent. */
 typedef struct {
@@ -34,11 +34,11 @@ typedef struct {
 } kd_tree;
 
 /* Copies the points, of which there is at least one. */
-MUST_CHECK err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err);
+[[nodiscard]] err_code kd_build(matrix points, team *t, arena *a, kd_tree *out, err_info *err);
 
 /* The same, in linear time, for points that are in the order of an earlier tree's places. In any other order
  * the boxes still hold, but not the splits. */
-MUST_CHECK err_code kd_restore(matrix points, team *t, arena *a, kd_tree *out, err_info *err);
+[[nodiscard]] err_code kd_restore(matrix points, team *t, arena *a, kd_tree *out, err_info *err);
 
 /* The leaf, as a node, on whose side of every split the point lies. */
 size_t kd_locate(const kd_tree *tree, const float *point);

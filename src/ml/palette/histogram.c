@@ -16,10 +16,10 @@ static color_bin *find_bin(color_bin *bins, size_t size, uint32_t key)
 
 bool histogram_index_exactly(const image *picture, size_t most, indexed_image *out)
 {
-    color_bin seen[EXACT_SLOTS] = {0}; /* A count is the colour's index plus one. */
+    color_bin seen[EXACT_SLOTS] = {}; /* A count is the colour's index plus one. */
     out->color_count = 0;
     for (size_t i = 0; i < picture->width * picture->height; i++) {
-        pixel color = picture->pixels[i].alpha > 0 ? picture->pixels[i] : (pixel){0};
+        pixel color = picture->pixels[i].alpha > 0 ? picture->pixels[i] : (pixel){};
         color_bin *bin = find_bin(seen, EXACT_SLOTS, color.bits);
         if (bin->count == 0) {
             if (out->color_count == most)

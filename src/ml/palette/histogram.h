@@ -19,7 +19,7 @@ typedef struct {
 
 /* Gathers the visible pixels, or an even sample of a great many, in the finest bins of which at most `most`
  * are used. No bin mixes opaque pixels with others. */
-MUST_CHECK err_code histogram_gather(const image *picture, size_t most, arena *a, histogram *out,
-                                     err_info *err);
+[[nodiscard]] err_code histogram_gather(const image *picture, size_t most, arena *a, histogram *out,
+                                        err_info *err);
 
 #endif

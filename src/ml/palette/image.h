@@ -43,18 +43,18 @@ typedef struct {
 } indexed_image;
 
 /* For the readers: refuses more than `most_pixels`, and only then makes room for them. */
-MUST_CHECK err_code image_reserve(image *out, size_t width, size_t height, size_t most_pixels, arena *a,
-                                  err_info *err);
+[[nodiscard]] err_code image_reserve(image *out, size_t width, size_t height, size_t most_pixels, arena *a,
+                                     err_info *err);
 
 /* A broken file is ERR_MALFORMED. */
-MUST_CHECK err_code png_read(span file, size_t most_pixels, arena *a, image *out, err_info *err);
-MUST_CHECK err_code jpeg_read(span file, size_t most_pixels, arena *a, image *out, err_info *err);
+[[nodiscard]] err_code png_read(span file, size_t most_pixels, arena *a, image *out, err_info *err);
+[[nodiscard]] err_code jpeg_read(span file, size_t most_pixels, arena *a, image *out, err_info *err);
 
-MUST_CHECK err_code png_write(const indexed_image *picture, const color_space *space, arena *a, buffer *out,
-                              err_info *err);
+[[nodiscard]] err_code png_write(const indexed_image *picture, const color_space *space, arena *a,
+                                 buffer *out, err_info *err);
 
 /* Turns and mirrors the picture as its EXIF data says that it is to be shown. */
-MUST_CHECK err_code orientation_apply(span exif, indexed_image *picture, arena *a, err_info *err);
+[[nodiscard]] err_code orientation_apply(span exif, indexed_image *picture, arena *a, err_info *err);
 
 /* An indexed PNG can carry only an RGB profile, so this converts grey and CMYK pixels to sRGB. */
 void profile_to_rgb(image *picture);

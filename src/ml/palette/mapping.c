@@ -6,7 +6,7 @@
 enum { PIXELS_PER_BLOCK = 1024, PIXELS_PER_SLICE = 65536, DITHERED_ROWS = 128 };
 
 /* Passing on all of the error makes streaks where the palette cannot follow. */
-#define PASSED_ERROR 0.9F
+constexpr float PASSED_ERROR = 0.9F;
 
 typedef struct {
     const image *picture;
@@ -27,7 +27,7 @@ static err_code map_pixels(const mapping *job, size_t begin, size_t end, arena *
         block.rows = size_min(PIXELS_PER_BLOCK, end - first);
         for (size_t i = 0; i < block.rows; i++)
             place_pixel(pixels[i], block.cols, matrix_row(block, i));
-        TRY(centers_assign(job->nearest, block, NULL, a, labels, distances, err));
+        TRY(centers_assign(job->nearest, block, nullptr, a, labels, distances, err));
         for (size_t i = 0; i < block.rows; i++)
             job->indexes[first + i] = pixels[i].alpha > 0 ? (uint8_t)labels[i] : 0;
     }
@@ -86,7 +86,7 @@ static err_code dither_pixels(const mapping *job, size_t begin, size_t end, aren
         for (size_t i = 0; i < front.rows; i++)
             place_with_error(&s, top + i, step - 2 * (top + i), matrix_row(front, i));
         arena *scratch = arena_child(a);
-        TRY(scratch ? centers_assign(job->nearest, front, NULL, scratch, labels, distances, err)
+        TRY(scratch ? centers_assign(job->nearest, front, nullptr, scratch, labels, distances, err)
                     : err_nomem(err));
         arena_free(scratch);
         for (size_t i = 0; i < front.rows; i++)
@@ -115,7 +115,7 @@ err_code palette_map(const image *picture, size_t width, bool dithers, team *t, 
         if (palette->colors[i].alpha < UINT8_MAX)
             matrix_row(job.colors, i)[MARK] = 0;
     }
-    job.nearest = job.colors.values ? centers_prepare(a, job.colors) : NULL;
+    job.nearest = job.colors.values ? centers_prepare(a, job.colors) : nullptr;
     if (!job.nearest)
         return err_nomem(err);
     size_t grain = job.dithers ? DITHERED_ROWS * palette->width : PIXELS_PER_SLICE;

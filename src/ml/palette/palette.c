@@ -62,7 +62,7 @@ err_code palette_index(const image *picture, size_t most_colors, bool dithers, t
     for (size_t i = 0; i < count; i++)
         least_alpha = picture->pixels[i].alpha < least_alpha ? picture->pixels[i].alpha : least_alpha;
     size_t width = least_alpha == UINT8_MAX ? OPAQUE_WIDTH : FULL_WIDTH;
-    out->colors[0] = (pixel){0};
+    out->colors[0] = (pixel){};
     out->color_count = least_alpha == 0;
     TRY(add_centers(picture, most_colors - out->color_count, width, t, a, out, err));
     return palette_map(picture, width, dithers, t, a, out, err);

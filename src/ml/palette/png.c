@@ -4,7 +4,7 @@
 #include "base/mem.h"
 #include "ml/palette/image.h"
 
-#define LARGEST_CHUNK MIB(16) /* Once inflated. */
+constexpr size_t LARGEST_CHUNK = MIB(16); /* Once inflated. */
 
 enum { ZLIB_LEVEL = 6 };
 
@@ -19,7 +19,7 @@ static void *reallocate(void *block, size_t size)
 
 static void *allocate(size_t size)
 {
-    return reallocate(NULL, size);
+    return reallocate(nullptr, size);
 }
 
 static void release_context(void *context)
@@ -76,9 +76,8 @@ err_code png_read(span file, size_t most_pixels, arena *a, image *out, err_info 
 
 /* These give libspng's results, of which any but 0 is a failure. */
 
-static int append_bytes(spng_ctx *png, void *out, void *bytes, size_t size)
+static int append_bytes([[maybe_unused]] spng_ctx *png, void *out, void *bytes, size_t size)
 {
-    (void)png;
     buffer_append(out, bytes, size);
     return ((buffer *)out)->failed ? SPNG_IO_ERROR : SPNG_OK;
 }
@@ -86,7 +85,7 @@ static int append_bytes(spng_ctx *png, void *out, void *bytes, size_t size)
 static int set_palette(spng_ctx *png, const indexed_image *picture)
 {
     struct spng_plte palette = {.n_entries = (uint32_t)picture->color_count};
-    struct spng_trns alphas = {0};
+    struct spng_trns alphas = {};
     for (uint32_t i = 0; i < palette.n_entries; i++) {
         pixel color = picture->colors[i];
         palette.entries[i] = (struct spng_plte_entry){color.red, color.green, color.blue, 0};

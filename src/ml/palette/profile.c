@@ -10,12 +10,12 @@
 static bool convert(span profile, cmsUInt32Number layout, pixel *pixels, size_t count)
 {
     cmsHPROFILE from =
-        profile.size > 0 ? cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.size) : NULL;
+        profile.size > 0 ? cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.size) : nullptr;
     if (!from)
         return false;
     cmsHPROFILE to = cmsCreate_sRGBProfile();
     cmsHTRANSFORM transform =
-        to ? cmsCreateTransform(from, layout, to, TYPE_RGBA_8, INTENT_PERCEPTUAL, 0) : NULL;
+        to ? cmsCreateTransform(from, layout, to, TYPE_RGBA_8, INTENT_PERCEPTUAL, 0) : nullptr;
     if (transform) {
         cmsDoTransform(transform, pixels, pixels, (cmsUInt32Number)count);
         cmsDeleteTransform(transform);
@@ -23,7 +23,7 @@ static bool convert(span profile, cmsUInt32Number layout, pixel *pixels, size_t 
     cmsCloseProfile(from);
     if (to)
         cmsCloseProfile(to);
-    return transform != NULL;
+    return transform != nullptr;
 }
 
 static bool is_for_rgb(span profile)
@@ -42,7 +42,7 @@ static void print_inks(image *picture)
         p->alpha = UINT8_MAX;
     }
     picture->is_cmyk = false;
-    picture->space = (color_space){0};
+    picture->space = (color_space){};
 }
 
 void profile_to_rgb(image *picture)
@@ -53,9 +53,9 @@ void profile_to_rgb(image *picture)
     else if (is_for_rgb(space->profile))
         return;
     else if (convert(space->profile, GREY_IN_PIXEL, picture->pixels, picture->width * picture->height))
-        *space = (color_space){0};
+        *space = (color_space){};
     else
-        space->profile = (span){0};
+        space->profile = (span){};
 }
 
 void profile_to_srgb(const color_space *space, pixel *colors, size_t count)

@@ -34,7 +34,7 @@ static err_code read_image(const ml_image_request *request, arena *a, image *out
 static err_code quantize(const ml_image_request *request, arena *a, color_space *space, indexed_image *out,
                          err_info *err)
 {
-    image picture = {0};
+    image picture = {};
     TRY(read_image(request, a, &picture, err));
     profile_to_rgb(&picture);
     *space = picture.space;
@@ -67,7 +67,7 @@ err_code ml_quantize_colors(const ml_image_request *request, arena *a, table **o
     indexed_image indexed;
     TRY(quantize(request, a, &space, &indexed, err));
     profile_to_srgb(&space, indexed.colors, indexed.color_count);
-    size_t counts[MOST_COLORS] = {0}, pixels = indexed.width * indexed.height;
+    size_t counts[MOST_COLORS] = {}, pixels = indexed.width * indexed.height;
     for (size_t i = 0; i < pixels; i++)
         counts[indexed.indexes[i]]++;
 

@@ -41,7 +41,7 @@ static err_code mark_excluded(const gathering *g, ml_draft *draft, bool *exclude
     if (!index)
         return err_nomem(err);
     size_t unknown = 0;
-    const char *example = NULL;
+    const char *example = nullptr;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         size_t item = item_index_find(index, span_of(name), g->scratch);
@@ -75,8 +75,8 @@ static err_code select_sales(gathering *g, ml_draft *draft, err_info *err)
 static err_code sort_sales(gathering *g, const uint32_t *key, size_t key_count, err_info *err)
 {
     arena *a = arena_child(g->scratch);
-    uint32_t *next = a ? arena_zeroed(a, key_count + 2, sizeof *next) : NULL;
-    const uint32_t *rows = a ? arena_copy(a, g->sold.rows, g->sold.count, sizeof *rows) : NULL;
+    uint32_t *next = a ? arena_zeroed(a, key_count + 2, sizeof *next) : nullptr;
+    const uint32_t *rows = a ? arena_copy(a, g->sold.rows, g->sold.count, sizeof *rows) : nullptr;
     if (!next || !rows)
         return err_nomem(err);
     for (size_t i = 0; i < g->sold.count; i++)
@@ -225,7 +225,7 @@ static uint32_t commonest_description(const groups *descriptions, selection rows
 
 static err_code name_items(gathering *g, arena *a, shop_history *out, err_info *err)
 {
-    groups descriptions = {0};
+    groups descriptions = {};
     if (g->lines->item_name) {
         TRY(groups_find(g->lines->item_name, g->scratch, &descriptions, err));
         TRY(sort_sales(g, g->items.of_row, g->items.count, err));

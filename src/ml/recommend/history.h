@@ -18,7 +18,7 @@ typedef struct {
 } shop_history;
 
 /* Excluded items count as never bought. */
-MUST_CHECK err_code history_gather(ml_training *training, const purchases *lines, shop_history *out,
-                                   err_info *err);
+[[nodiscard]] err_code history_gather(ml_training *training, const purchases *lines, shop_history *out,
+                                      err_info *err);
 
 #endif

@@ -142,7 +142,7 @@ static void regress(learning *l, size_t item, uint8_t *places)
     size_t count = size_min(l->overlaps.sizes[item], MOST_PREDICTORS);
     gram g;
     gather_gram(l, near, count, places, &g);
-    float weights[MOST_PREDICTORS] = {0}, explained[MOST_PREDICTORS] = {0};
+    float weights[MOST_PREDICTORS] = {}, explained[MOST_PREDICTORS] = {};
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (size_t p = 0; p < count; p++) {
             float diagonal = (1 + OWN_RIDGE) * l->mass[near[p].id] + SHARED_RIDGE * l->mean_mass;

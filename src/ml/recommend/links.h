@@ -6,6 +6,6 @@
 
 /* Gives a row for each item: the items that it speaks for, weighted by their trend. It spends
  * `history->bought`, whose rows it shortens and weighs anew. */
-MUST_CHECK err_code links_learn(shop_history *history, team *t, arena *a, sparse *out, err_info *err);
+[[nodiscard]] err_code links_learn(shop_history *history, team *t, arena *a, sparse *out, err_info *err);
 
 #endif

@@ -85,7 +85,7 @@ static err_code index_buyers(recommender *r, arena *a, err_info *err)
 
 err_code recommender_open(ml_opening *opening, size_t customer_count, const recommender **out, err_info *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!artifact_find(opening->artifact, ITEMS) && !artifact_find(opening->artifact, PURCHASES))
         return ERR_OK;
     recommender *r = arena_zeroed(opening->arena, 1, sizeof *r);

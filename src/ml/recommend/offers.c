@@ -110,7 +110,7 @@ err_code recommend_for_customer(const recommender *r, size_t customer, bool incl
     return make_offers(&o, depth, a, out, err);
 }
 
-/* The name of an item in a cart, where a whole number stands for its digits; NULL if it is neither. */
+/* The name of an item in a cart, where a whole number stands for its digits; null if it is neither. */
 static const char *cart_name(const json_t *item, arena *a)
 {
     if (json_is_integer(item))

@@ -9,7 +9,7 @@ static uint64_t rank_of(weighted cell)
 {
     uint32_t bits;
     memcpy(&bits, &cell.weight, sizeof bits);
-    return (uint64_t)bits << 32 | (uint32_t)~cell.id;
+    return (uint64_t)bits << 32 | ~cell.id;
 }
 
 static void swap_cells(weighted *x, weighted *y)

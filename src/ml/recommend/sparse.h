@@ -20,7 +20,7 @@ size_t heaviest_first(weighted *cells, size_t count, size_t wanted);
 typedef struct {
     weighted *cells; /* In the order of first appearance. */
     size_t count;
-    uint32_t *slots; /* A place in `cells` plus one, or 0. NULL if each id is in its own place. */
+    uint32_t *slots; /* A place in `cells` plus one, or 0. null if each id is in its own place. */
     size_t mask;
 } sums;
 
@@ -54,10 +54,10 @@ typedef struct {
 } sparse;
 
 /* Empty rows that all start at 0, and room for `cells`. */
-MUST_CHECK err_code sparse_new(arena *a, size_t rows, size_t cells, sparse *out, err_info *err);
+[[nodiscard]] err_code sparse_new(arena *a, size_t rows, size_t cells, sparse *out, err_info *err);
 
 /* Empty rows, each with room for `width` cells. */
-MUST_CHECK err_code sparse_of_width(arena *a, size_t rows, size_t width, sparse *out, err_info *err);
+[[nodiscard]] err_code sparse_of_width(arena *a, size_t rows, size_t width, sparse *out, err_info *err);
 
 static inline weighted *sparse_row(const sparse *m, size_t row)
 {
@@ -70,14 +70,15 @@ static inline void sparse_push(sparse *m, size_t row, weighted cell)
 }
 
 /* The ids of `m` are below `columns`. Those of each new row rise. */
-MUST_CHECK err_code sparse_transpose(const sparse *m, size_t columns, arena *a, sparse *out, err_info *err);
+[[nodiscard]] err_code sparse_transpose(const sparse *m, size_t columns, arena *a, sparse *out,
+                                        err_info *err);
 
 /* Adds a table of the first `rows` rows, each a list of `item` and `weight`. */
 void sparse_store(const sparse *m, size_t rows, ml_draft *draft, const char *name);
 
 /* Reads such a table, which must have `rows` rows, ids below `columns` and usable weights. */
-MUST_CHECK err_code sparse_load(ml_opening *opening, const char *name, size_t rows, size_t columns,
-                                sparse *out, err_info *err);
+[[nodiscard]] err_code sparse_load(ml_opening *opening, const char *name, size_t rows, size_t columns,
+                                   sparse *out, err_info *err);
 
 /* Whether a stored weight is one that training could give. Sums of products of these stay finite. */
 static inline bool weight_is_sound(float weight)

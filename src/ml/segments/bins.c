@@ -28,7 +28,7 @@ static bin_edge edge_of(int64_t mantissa, int exponent)
 static bool roundest_between(double low, double high, bin_edge *out)
 {
     if (low < 0 && high >= 0) {
-        *out = (bin_edge){0};
+        *out = (bin_edge){};
         return true;
     }
     int top = (int)floor(log10(fmax(fabs(low), fabs(high))));

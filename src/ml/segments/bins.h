@@ -38,8 +38,8 @@ typedef struct {
 size_t bins_sample(const partition *segments, size_t segment, size_t most, uint32_t *rows);
 
 /* Bins each feature, with edges closest where the segments are. */
-MUST_CHECK err_code bins_find(feature_list features, const partition *segments, team *t, arena *a,
-                              binned_customers *out, err_info *err);
+[[nodiscard]] err_code bins_find(feature_list features, const partition *segments, team *t, arena *a,
+                                 binned_customers *out, err_info *err);
 
 /* The bins below `end`, which is at most BIN_MISSING. */
 static inline bin_set bins_below(size_t end)

@@ -9,10 +9,10 @@ enum { SAMPLE_ROWS = 8192, MOST_PASSES = 300, RESAMPLES = 8, TRIALS = MOST_SEGME
 
 /* A continuum scores about alike at every k, and more segments then tell more. So each is worth this much
  * silhouette, which is too little to split a real cluster. */
-#define SEGMENT_WORTH 0.005
+constexpr double SEGMENT_WORTH = 0.005;
 
 /* How much better than the live k another must score. */
-#define CLEARLY_BETTER 0.03
+constexpr double CLEARLY_BETTER = 0.03;
 
 typedef struct {
     arena *arena;
@@ -59,10 +59,10 @@ static err_code run_trial(void *context, slice s, err_info *err)
         .k = FEWEST_SEGMENTS + s.index, .max_iter = MOST_PASSES, .seed = job->seed, .is_trial = true};
     kmeans_result found;
     partition p;
-    TRY(kmeans_fit(job->sample, options, NULL, t->arena, &found, err));
-    TRY(partition_new((const int32_t *)found.labels, job->sample.rows, found.centers.rows, NULL, t->arena, &p,
-                      err));
-    TRY(cluster_silhouette(job->judged, &p, job->seed, NULL, t->arena, &t->silhouette, err));
+    TRY(kmeans_fit(job->sample, options, nullptr, t->arena, &found, err));
+    TRY(partition_new((const int32_t *)found.labels, job->sample.rows, found.centers.rows, nullptr, t->arena,
+                      &p, err));
+    TRY(cluster_silhouette(job->judged, &p, job->seed, nullptr, t->arena, &t->silhouette, err));
     t->centers = found.centers;
     t->misfit = misfit_of(&p);
     t->score = isnan(t->silhouette) ? -1 : t->silhouette + SEGMENT_WORTH * (double)p.count;
@@ -148,9 +148,10 @@ static err_code refit(const resampling *job, size_t resample, uint32_t *labels, 
     kmeans_options options = {
         .k = job->found->centers.rows, .max_iter = MOST_PASSES, .seed = rng_next(&random), .is_trial = true};
     kmeans_result other;
-    TRY(kmeans_fit(drawn, options, NULL, a, &other, err));
+    TRY(kmeans_fit(drawn, options, nullptr, a, &other, err));
     const center_set *centers = centers_prepare(a, other.centers);
-    return centers ? centers_assign(centers, job->sample, NULL, a, labels, distances, err) : err_nomem(err);
+    return centers ? centers_assign(centers, job->sample, nullptr, a, labels, distances, err)
+                   : err_nomem(err);
 }
 
 static err_code compare_resample(void *context, slice s, err_info *err)

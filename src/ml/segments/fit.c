@@ -5,13 +5,13 @@
 #include "ml/segments/portraits.h"
 #include "ml/segments/segments.h"
 
-#define SHAKY_STABILITY 0.6
+constexpr double SHAKY_STABILITY = 0.6;
 
 /* The customers, and those of them who get a segment. */
 typedef struct {
     table *table;           /* The model's `customers`. */
     column *segments;       /* Its column to fill in. */
-    const uint32_t *placed; /* Their rows; NULL for all. */
+    const uint32_t *placed; /* Their rows; null for all. */
     feature_list features;  /* Of the placed ones, named as in the data, */
     feature_list shown;     /* and as in the table. */
     const column *target;
@@ -121,7 +121,7 @@ static err_code encode(ml_training *training, feature_list features, customer_po
 
 static size_t live_segment_count(const ml_history *history)
 {
-    const table *segments = history->live ? artifact_find(history->live, "segments") : NULL;
+    const table *segments = history->live ? artifact_find(history->live, "segments") : nullptr;
     return segments ? segments->rows : 0;
 }
 
@@ -152,7 +152,7 @@ static err_code add_segments(ml_training *training, const customers *all, matrix
     const segments_params *params = training->params;
     table *segments;
     TRY(clustering_add_groups(training, all->shown, p, &segments, err));
-    portrait_subjects subjects = {all->shown, p, .is_rfm = all->placed != NULL};
+    portrait_subjects subjects = {all->shown, p, .is_rfm = all->placed != nullptr};
     TRY(portraits_add(&subjects, training->team, training->scratch, segments, err));
 
     column *stability = table_add(segments, "stability", COLUMN_NUMBER);
@@ -175,7 +175,7 @@ static void label_customers(const customers *all, const kmeans_result *found, si
 err_code segments_fit(ml_training *training, err_info *err)
 {
     segments_params *params = training->params;
-    customers all = {0};
+    customers all = {};
     customer_points points;
     team_stage(training->team, "gathering customers", 0.2);
     TRY(orders_are_named(&params->orders) ? gather_from_orders(training, &params->orders, &all, err)

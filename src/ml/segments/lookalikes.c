@@ -7,7 +7,7 @@ err_code lookalikes_find(const neighbor_index *positions, size_t customer, size_
     if (!position.values)
         return err_nomem(err);
     neighbor_lists nearest;
-    TRY(neighbors_search(positions, position, depth + 1, NULL, a, &nearest, err));
+    TRY(neighbors_search(positions, position, depth + 1, nullptr, a, &nearest, err));
 
     size_t count = 0;
     for (size_t i = 0; i < nearest.k && count < depth; i++) {

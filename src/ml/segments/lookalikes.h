@@ -6,7 +6,7 @@
 #include "ml/recommend/recommend.h"
 
 /* The `depth` others nearest to a customer, with a similarity of 1 / (1 + distance). */
-MUST_CHECK err_code lookalikes_find(const neighbor_index *positions, size_t customer, size_t depth, arena *a,
-                                    similar_customers *out, err_info *err);
+[[nodiscard]] err_code lookalikes_find(const neighbor_index *positions, size_t customer, size_t depth,
+                                       arena *a, similar_customers *out, err_info *err);
 
 #endif

@@ -32,7 +32,7 @@ static err_code place_customers(segments_model *model, const ml_opening *opening
     arena *scratch = arena_child(opening->arena);
     if (!scratch)
         return err_nomem(err);
-    table *features = NULL, *tamed;
+    table *features = nullptr, *tamed;
     encoded_rows encoded;
     TRY(find_features(model, scratch, &features, err));
     TRY(taming_apply(&model->taming, features, opening->team, scratch, &tamed, err));
@@ -76,7 +76,7 @@ err_code segments_open(ml_opening *opening, err_info *err)
     TRY(orders_open(opening, &model->orders, err));
     for (size_t i = 0; model->orders && i < opening->inputs->column_count; i++)
         opening->inputs->columns[i]->optional = true;
-    opening->merges_rows = model->orders != NULL;
+    opening->merges_rows = model->orders != nullptr;
     opening->state = model;
     return recommender_open(opening, segments->rows, &model->recommender, err);
 }
@@ -94,7 +94,7 @@ static err_code assign(const segments_model *model, const table *rows, team *t, 
     TRY(encode(model, rows, t, a, encoded, err));
     TRY(centers_assign(model->centers, encoded->x, t, a, labels, distances, err));
 
-    const column *frequencies = model->orders ? table_find(rows, "frequency") : NULL;
+    const column *frequencies = model->orders ? table_find(rows, "frequency") : nullptr;
     for (size_t row = 0; row < rows->rows; row++)
         segments->integers[row] =
             frequencies && column_number(frequencies, row) == 0 ? CLUSTER_NOISE : (int64_t)labels[row];
@@ -123,11 +123,11 @@ err_code segments_predict(const void *state, const ml_question *question, table 
     if (model->orders && !table_find(rows, "recency_days"))
         return predict_from_lines(model, rows, t, answers, err);
 
-    const column *ids = model->orders ? table_find(rows, orders_customer_column(model->orders)) : NULL;
+    const column *ids = model->orders ? table_find(rows, orders_customer_column(model->orders)) : nullptr;
     if (ids)
         table_share(answers, "id", ids);
     encoded_rows encoded;
     TRY(assign(model, rows, t, answers, &encoded, err));
-    encoder_add_warnings(&model->encoder, &encoded, NULL, answers);
+    encoder_add_warnings(&model->encoder, &encoded, nullptr, answers);
     return ERR_OK;
 }

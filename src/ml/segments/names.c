@@ -133,7 +133,7 @@ static size_t pick_traits(const name_sources *sources, size_t segment, name_deta
     const trait *traits = sources->traits + segment * features;
     double least = detail == SAY_BRIEF ? CLEAR : SLIGHT;
     for (; count < (detail == SAY_BRIEF ? 2 : MOST_TRAITS); count++) {
-        const trait *best = NULL;
+        const trait *best = nullptr;
         double best_worth = 0;
         for (size_t i = 0; i < features; i++) {
             double strength = trait_strength(&traits[i]);
@@ -203,10 +203,10 @@ static void write_rfm_name(const trait *traits, name_detail detail, buffer *out)
 
 /* Telling them apart. */
 
-/* NULL when out of memory. */
+/* null when out of memory. */
 static const char *make_name(const name_sources *sources, size_t segment, name_detail detail, arena *a)
 {
-    buffer text = {0};
+    buffer text = {};
     if (sources->customers->segments->count == 1)
         buffer_append_string(&text, "all customers");
     else if (sources->is_rfm)

@@ -13,6 +13,6 @@ typedef struct {
 } name_sources;
 
 /* Gives a name for each segment: the shortest that no other has. */
-MUST_CHECK err_code names_find(const name_sources *sources, arena *a, const char ***out, err_info *err);
+[[nodiscard]] err_code names_find(const name_sources *sources, arena *a, const char ***out, err_info *err);
 
 #endif

@@ -16,30 +16,30 @@ bool orders_are_named(const order_params *params)
 static const char *const customer_ids[] = {"customerid",   "customerno",   "customernumber", "customerkey",
                                            "customercode", "custid",       "clientid",       "userid",
                                            "memberid",     "membernumber", "buyerid",        "shopperid",
-                                           "kundennummer", "kundennr",     "kundenid",       NULL};
+                                           "kundennummer", "kundennr",     "kundenid",       nullptr};
 
 /* These may repeat in a sound table of customers. */
 static const char *const customer_labels[] = {"customer",     "customeremail", "email", "billingemail",
                                               "customername", "client",        "user",  "emailbilling",
-                                              "emailaddress", "kunde",         NULL};
+                                              "emailaddress", "kunde",         nullptr};
 
 static const char *const dates[] = {
     "orderdate", "invoicedate", "transactiondate", "purchasedate",   "createdat", "orderedat", "date",
-    "timestamp", "paidat",      "bestelldatum",    "rechnungsdatum", "datum",     NULL};
-static const char *const quantities[] = {"quantity", "lineitemquantity", "qty", "units",
-                                         "menge",    "anzahl",           NULL};
+    "timestamp", "paidat",      "bestelldatum",    "rechnungsdatum", "datum",     nullptr};
+static const char *const quantities[] = {"quantity", "lineitemquantity", "qty",  "units",
+                                         "menge",    "anzahl",           nullptr};
 static const char *const prices[] = {"unitprice", "lineitemprice", "itemprice", "price",
-                                     "itemcost",  "einzelpreis",   "preis",     NULL};
+                                     "itemcost",  "einzelpreis",   "preis",     nullptr};
 static const char *const amounts[] = {"amount",     "linetotal",   "total", "totalamount", "totalprice",
                                       "ordertotal", "ordervalue",  "sales", "revenue",     "betrag",
-                                      "umsatz",     "gesamtpreis", NULL};
+                                      "umsatz",     "gesamtpreis", nullptr};
 static const char *const orders[] = {
     "orderid", "orderno",       "ordernumber",   "invoiceno", "invoicenumber",   "invoiceid",   "invoice",
-    "order",   "transactionid", "bestellnummer", "bestellnr", "rechnungsnummer", "rechnungsnr", NULL};
+    "order",   "transactionid", "bestellnummer", "bestellnr", "rechnungsnummer", "rechnungsnr", nullptr};
 static const char *const items[] = {"sku",    "lineitemsku", "stockcode",     "productid", "productcode",
-                                    "itemid", "item",        "artikelnummer", "artikelnr", NULL};
+                                    "itemid", "item",        "artikelnummer", "artikelnr", nullptr};
 static const char *const item_names[] = {"productname", "itemname", "lineitemname", "description",
-                                         "product",     "artikel",  "bezeichnung",  NULL};
+                                         "product",     "artikel",  "bezeichnung",  nullptr};
 
 static bool is_spelled(const char *name, const char *word)
 {
@@ -57,13 +57,13 @@ static const column *find_named(const table *schema, const char *const *words)
         for (size_t i = 0; i < schema->column_count; i++)
             if (is_spelled(schema->columns[i]->name, *words))
                 return schema->columns[i];
-    return NULL;
+    return nullptr;
 }
 
 static const column *find_numbers(const table *schema, const char *const *words)
 {
     const column *c = find_named(schema, words);
-    return c && (c->type == COLUMN_INTEGER || c->type == COLUMN_NUMBER) ? c : NULL;
+    return c && (c->type == COLUMN_INTEGER || c->type == COLUMN_NUMBER) ? c : nullptr;
 }
 
 static const column *guess_date(const table *schema)
@@ -96,11 +96,11 @@ static order_params guess_params(const table *schema, const column *customer)
     if (!guess.quantity || !guess.price) {
         const column *amount = find_numbers(schema, amounts);
         guess.amount = amount ? amount : guess.price;
-        guess.quantity = guess.price = NULL;
+        guess.quantity = guess.price = nullptr;
     }
     if (!guess.item) {
         guess.item = guess.item_name;
-        guess.item_name = NULL;
+        guess.item_name = nullptr;
     }
     if (!guess.order && table_find(schema, "Lineitem name"))
         guess.order = table_find(schema, "Name"); /* Shopify's "#1001". */
@@ -181,7 +181,7 @@ static const char *field_for_tables(const ml_spec *spec)
         return "features";
     if (spec->exclude->column_count > 0)
         return "exclude";
-    return spec->keep->column_count > 0 ? "keep" : NULL;
+    return spec->keep->column_count > 0 ? "keep" : nullptr;
 }
 
 err_code orders_plan(ml_spec *spec, const order_params *params, err_info *err)
@@ -200,14 +200,14 @@ err_code orders_plan(ml_spec *spec, const order_params *params, err_info *err)
     return column_demand_numbers(params->price, "price", err);
 }
 
-/* The column that must not repeat in a table of customers, or NULL. */
+/* The column that must not repeat in a table of customers, or null. */
 static const column *column_to_check(const ml_spec *spec)
 {
     const column *customer = guess_customer(spec->schema);
     if (!customer || (spec->id && spec->id != customer) || table_find(spec->exclude, customer->name))
-        return NULL;
+        return nullptr;
     order_params guess = guess_params(spec->schema, customer);
-    return find_named(spec->schema, customer_ids) || is_complete(&guess) ? customer : NULL;
+    return find_named(spec->schema, customer_ids) || is_complete(&guess) ? customer : nullptr;
 }
 
 void orders_plan_check(ml_spec *spec)
@@ -221,7 +221,7 @@ typedef struct {
 
 static repeats find_repeats(const groups *customers, size_t rows)
 {
-    repeats found = {0};
+    repeats found = {};
     for (size_t row = 0, seen = 0; row < rows; row++) {
         if (customers->of_row[row] == seen)
             seen++;

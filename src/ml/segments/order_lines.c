@@ -8,10 +8,10 @@
 enum { LINES_PER_CHECK = 65536, MAX_DECIMALS = 15 };
 
 /* No sum of amounts up to this overflows, even in single precision. */
-#define AMOUNT_MAX 1e30
+constexpr double AMOUNT_MAX = 1e30;
 
 /* The share of the money that moved which rounding may leave over: 0.1 + 0.2 - 0.3 is not quite 0. */
-#define NOISE 1e-12
+constexpr double NOISE = 1e-12;
 
 typedef struct {
     double net, moved; /* `moved` counts refunds as positive. */
@@ -200,7 +200,7 @@ static err_code add_orders(const tallying *work, err_info *err)
     return ERR_OK;
 }
 
-/* Text keeps the NULL or N/A that an export writes for a guest, which would make all guests one customer. */
+/* Text keeps the null or N/A that an export writes for a guest, which would make all guests one customer. */
 static err_code find_ids(const column *c, arena *a, groups *out, err_info *err)
 {
     TRY(groups_find(c, a, out, err));

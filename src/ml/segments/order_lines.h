@@ -5,7 +5,7 @@
 #include "base/team.h"
 #include "ml/groups.h"
 
-/* Columns of one length. Either `amount` is there, or `quantity` and `price` are; `order` may be NULL. */
+/* Columns of one length. Either `amount` is there, or `quantity` and `price` are; `order` may be null. */
 typedef struct {
     const column *customer, *date, *amount, *quantity, *price, *order;
 } order_lines;
@@ -36,7 +36,7 @@ typedef struct {
 
 /* Leaves out the lines after the instant `until`. Lines of one customer with one order id are an order, and
  * so are a customer's lines of one day that have none. The ids are made in `a`, and the rest in `scratch`. */
-MUST_CHECK err_code order_lines_tally(const order_lines *lines, int64_t until, team *t, arena *a,
-                                      arena *scratch, order_tally *out, err_info *err);
+[[nodiscard]] err_code order_lines_tally(const order_lines *lines, int64_t until, team *t, arena *a,
+                                         arena *scratch, order_tally *out, err_info *err);
 
 #endif

@@ -10,9 +10,9 @@ static const char settings_table[] = "_orders", inputs_table[] = "_order_columns
 /* The rows of the stored inputs. One that the job did not name has no name. */
 enum { CUSTOMER, DATE, AMOUNT, QUANTITY, PRICE, ORDER, ROLES };
 
-static const column_type input_types[ROLES] = {
-    [CUSTOMER] = COLUMN_TEXT,   [DATE] = COLUMN_DATETIME, [AMOUNT] = COLUMN_NUMBER,
-    [QUANTITY] = COLUMN_NUMBER, [PRICE] = COLUMN_NUMBER,  [ORDER] = COLUMN_TEXT};
+static const column_type input_types[ROLES] = {[CUSTOMER] = COLUMN_TEXT, [DATE] = COLUMN_DATETIME,
+                                               [AMOUNT] = COLUMN_NUMBER, [QUANTITY] = COLUMN_NUMBER,
+                                               [PRICE] = COLUMN_NUMBER,  [ORDER] = COLUMN_TEXT};
 
 enum { LIMITS = RFM_MEASURES * RFM_CUTS };
 
@@ -31,7 +31,7 @@ static order_lines lines_of(const column *const columns[ROLES])
 
 static const column *loaded(const ml_training *training, const column *named)
 {
-    return named ? table_find(training->data, named->name) : NULL;
+    return named ? table_find(training->data, named->name) : nullptr;
 }
 
 static int64_t latest_instant(const column *dates)
@@ -213,7 +213,7 @@ static err_code open_inputs(ml_opening *opening, order_model *model, err_info *e
         if (column_is_missing(names, role))
             continue;
         const char *name = arena_string(opening->arena, column_text(names, role));
-        column *input = name ? table_find(opening->inputs, name) : NULL;
+        column *input = name ? table_find(opening->inputs, name) : nullptr;
         if (name && !input)
             input = table_add(opening->inputs, name, input_types[role]);
         if (!input)
@@ -232,7 +232,7 @@ static err_code open_inputs(ml_opening *opening, order_model *model, err_info *e
 
 err_code orders_open(ml_opening *opening, const order_model **out, err_info *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!artifact_find(opening->artifact, settings_table))
         return ERR_OK;
     order_model *model = arena_zeroed(opening->arena, 1, sizeof *model);
@@ -247,10 +247,10 @@ err_code orders_open(ml_opening *opening, const order_model **out, err_info *err
 static err_code find_lines(const order_model *model, const table *rows, arena *a, order_lines *out,
                            err_info *err)
 {
-    const column *columns[ROLES] = {0};
+    const column *columns[ROLES] = {};
     for (size_t role = 0; role < ROLES; role++) {
         const char *name = model->names[role];
-        columns[role] = name ? table_find(rows, name) : NULL;
+        columns[role] = name ? table_find(rows, name) : nullptr;
         if (name && !columns[role])
             return err_column(err, name, "Order lines need the column '%s', as in training.", name);
     }

@@ -11,7 +11,7 @@ static err_code add_rules(const binned_customers *customers, const segment_rule 
     column *recall = table_add(out, "rule_recall", COLUMN_NUMBER);
     TRY(arena_status(out->arena, err));
 
-    buffer text = {0};
+    buffer text = {};
     for (size_t segment = 0; segment < customers->segments->count; segment++) {
         text.size = 0;
         rule_write_words(&rules[segment], customers, &text);

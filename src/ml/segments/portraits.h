@@ -15,7 +15,7 @@ typedef struct {
 
 /* Pushes a distinct name for each segment to the column `name` of `out`, which has a row for each, and adds
  * `traits`, `rule`, `rule_sql`, `rule_precision` and `rule_recall`. */
-MUST_CHECK err_code portraits_add(const portrait_subjects *subjects, team *t, arena *scratch, table *out,
-                                  err_info *err);
+[[nodiscard]] err_code portraits_add(const portrait_subjects *subjects, team *t, arena *scratch, table *out,
+                                     err_info *err);
 
 #endif

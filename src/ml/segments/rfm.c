@@ -27,7 +27,7 @@ table *rfm_measure(const order_tally *tally, int32_t today, arena *a)
     column *frequency = table_add(customers, measure_names[FREQUENCY], COLUMN_INTEGER);
     column *monetary = table_add(customers, measure_names[MONETARY], COLUMN_NUMBER);
     if (arena_failed(a))
-        return NULL;
+        return nullptr;
     for (size_t row = 0; row < customers->rows; row++) {
         const customer_totals *totals = &tally->totals[row];
         int64_t now = totals->last_line_day > today ? totals->last_line_day : today;

@@ -13,17 +13,17 @@ typedef struct {
 } rfm_cuts;
 
 /* The columns up to RFM_MONETARY, each customer as of the later of `today` and their last line.
- * NULL when out of memory. */
-MUST_CHECK table *rfm_measure(const order_tally *tally, int32_t today, arena *a);
+ * null when out of memory. */
+[[nodiscard]] table *rfm_measure(const order_tally *tally, int32_t today, arena *a);
 
 /* Bands that are as even as ties allow, among the customers with an order, of whom there must be one. */
-MUST_CHECK err_code rfm_find_cuts(const table *customers, team *t, arena *scratch, rfm_cuts *out,
-                                  err_info *err);
+[[nodiscard]] err_code rfm_find_cuts(const table *customers, team *t, arena *scratch, rfm_cuts *out,
+                                     err_info *err);
 
 /* Adds the scores and the group. */
-MUST_CHECK err_code rfm_score(table *customers, const rfm_cuts *cuts, err_info *err);
+[[nodiscard]] err_code rfm_score(table *customers, const rfm_cuts *cuts, err_info *err);
 
-/* A new reference, or NULL: the limits under the name of each measure. */
+/* A new reference, or null: the limits under the name of each measure. */
 json_t *rfm_cuts_json(const rfm_cuts *cuts);
 
 #endif

@@ -27,8 +27,8 @@ typedef struct {
 } segment_rule;
 
 /* Gives a rule for each segment: the best found by F1, less a cost for all that makes it harder to read. */
-MUST_CHECK err_code rules_find(const binned_customers *customers, team *t, arena *a, segment_rule **out,
-                               err_info *err);
+[[nodiscard]] err_code rules_find(const binned_customers *customers, team *t, arena *a, segment_rule **out,
+                                  err_info *err);
 
 void rule_write_words(const segment_rule *rule, const binned_customers *customers, buffer *out);
 

@@ -55,7 +55,7 @@ static void consider(const binned_feature *feature, const condition_stakes *stak
 static void try_runs_from(const binned_feature *feature, const condition_stakes *stakes, size_t first,
                           condition_choice *best)
 {
-    head_count picked = {0};
+    head_count picked = {};
     for (size_t bin = first; bin < feature->count; bin++) {
         picked = plus(picked, stakes->bins[bin]);
         consider(feature, stakes, bins_below(bin + 1) & ~bins_below(first), picked, best);
@@ -65,7 +65,7 @@ static void try_runs_from(const binned_feature *feature, const condition_stakes 
 static void try_runs_until(const binned_feature *feature, const condition_stakes *stakes, size_t end,
                            condition_choice *best)
 {
-    head_count picked = {0};
+    head_count picked = {};
     for (size_t bin = end; bin-- > 0;) {
         picked = plus(picked, stakes->bins[bin]);
         consider(feature, stakes, bins_below(end) & ~bins_below(bin), picked, best);
@@ -104,7 +104,7 @@ static size_t best_next_level(const condition_stakes *stakes, bin_set left, head
 
 static void try_levels(const binned_feature *feature, const condition_stakes *stakes, condition_choice *best)
 {
-    head_count picked = {0};
+    head_count picked = {};
     for (bin_set bins = 0, every = bins_below(feature->count); bins != every;) {
         size_t level = best_next_level(stakes, every & ~bins, picked);
         bins |= bins_only(level);
@@ -120,7 +120,7 @@ condition_choice condition_choose(const binned_feature *feature, const condition
     for (size_t bin = 0; bin < feature->count; bin++)
         everyone = plus(everyone, stakes->bins[bin]);
     condition_choice best = {EVERY_BIN, f1_with(stakes, everyone)};
-    consider(feature, stakes, 0, (head_count){0}, &best);
+    consider(feature, stakes, 0, (head_count){}, &best);
     if (feature->is_ordered)
         try_runs(feature, stakes, &best);
     else

@@ -22,7 +22,7 @@ typedef struct {
     float score;  /* The worth of the rule's F1, less this condition's cost. */
 } condition_choice;
 
-#define EVERY_BIN UINT64_MAX
+constexpr uint64_t EVERY_BIN = UINT64_MAX;
 
 condition_choice condition_choose(const binned_feature *feature, const condition_stakes *stakes);
 

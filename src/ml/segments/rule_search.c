@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     const rule_sample *sample;
     size_t segment;
-    const rule_clause *other; /* Or NULL. */
+    const rule_clause *other; /* Or null. */
     row_set open;             /* The rows that it does not take. */
     head_count taken;
     float segment_size, f1_worth;
@@ -91,7 +91,7 @@ static void index_feature(void *context, slice s)
 /* Drops the rows that fail a condition. Each bin at which the answer changes flips all rows from there on. */
 static void narrow(const rule_sample *sample, rule_condition condition, row_set *rows)
 {
-    row_set meeting = {0};
+    row_set meeting = {};
     for (bin_set flips = condition.bins ^ (condition.bins << 1); flips; flips &= flips - 1) {
         const uint64_t *from = sample->features[condition.feature].from + bins_first(flips) * sample->words;
         for (size_t word = 0; word < sample->words; word++)
@@ -136,7 +136,7 @@ static clause_search search_beside(const rule_sample *sample, size_t segment, co
     if (!other)
         return search;
     row_set taken = rows_meeting(sample, other, sample->everyone);
-    head_count counts[BIN_COUNT] = {0};
+    head_count counts[BIN_COUNT] = {};
     count_heads(&search, &taken, 0, counts);
     for (size_t bin = 0; bin < BIN_COUNT; bin++) {
         search.taken.members += counts[bin].members;
@@ -194,7 +194,7 @@ static candidate refine(const clause_search *search, candidate best)
     rule_clause original = best.clause;
     for (size_t i = 0; i < original.count; i++) {
         size_t feature = original.conditions[i].feature;
-        rule_clause rest = {0};
+        rule_clause rest = {};
         for (size_t j = 0; j < best.clause.count; j++)
             if (best.clause.conditions[j].feature != feature)
                 rest.conditions[rest.count++] = best.clause.conditions[j];
@@ -245,9 +245,9 @@ static void offer_extensions(const clause_search *search, const rule_clause *cla
 /* The best clauses of up to `length` conditions. */
 static beam search_clauses(const clause_search *search, size_t length)
 {
-    beam best = {0}, current = {.count = 1};
+    beam best = {}, current = {.count = 1};
     for (size_t step = 0; step < length; step++) {
-        beam next = {0};
+        beam next = {};
         for (size_t i = 0; i < current.count; i++)
             offer_extensions(search, &current.items[i].clause, &next);
         for (size_t i = 0; i < next.count; i++) {
@@ -284,7 +284,7 @@ static float pair_up(const rule_sample *sample, size_t segment, rule_clause firs
 
 static segment_rule search_rule(const rule_sample *sample, size_t segment)
 {
-    clause_search search = search_beside(sample, segment, NULL);
+    clause_search search = search_beside(sample, segment, nullptr);
     beam found = search_clauses(&search, CLAUSE_MOST_CONDITIONS);
     segment_rule best = {.clauses = {found.items[0].clause}, .count = 1};
     float best_score = found.items[0].score;
@@ -327,7 +327,7 @@ static void measure(const binned_customers *customers, size_t segment, segment_r
     size_t members = 0, all = 0;
     for (size_t first = 0; first < segments->rows; first += MEASURE_BLOCK) {
         size_t count = size_min(MEASURE_BLOCK, segments->rows - first);
-        uint8_t picked[MEASURE_BLOCK] = {0};
+        uint8_t picked[MEASURE_BLOCK] = {};
         for (size_t i = 0; i < rule->count; i++)
             mark_customers(customers, &rule->clauses[i], first, count, picked);
         for (size_t row = 0; row < count; row++) {

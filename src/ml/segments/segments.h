@@ -20,7 +20,7 @@ typedef struct {
 } segments_params;
 
 /* fit.c */
-MUST_CHECK err_code segments_fit(ml_training *training, err_info *err);
+[[nodiscard]] err_code segments_fit(ml_training *training, err_info *err);
 
 /* model.c */
 
@@ -28,15 +28,15 @@ typedef struct {
     taming taming;
     encoder encoder;
     const center_set *centers;
-    const order_model *orders;      /* NULL unless it was trained on order lines, */
+    const order_model *orders;      /* null unless it was trained on order lines, */
     const recommender *recommender; /* and with items. */
     const table *customers;
     const neighbor_index *positions; /* The customers' encoded features. */
 } segments_model;
 
-MUST_CHECK err_code segments_open(ml_opening *opening, err_info *err);
-MUST_CHECK err_code segments_predict(const void *state, const ml_question *question, table *answers,
-                                     err_info *err);
+[[nodiscard]] err_code segments_open(ml_opening *opening, err_info *err);
+[[nodiscard]] err_code segments_predict(const void *state, const ml_question *question, table *answers,
+                                        err_info *err);
 
 /* views.c */
 enum { SEGMENT_VIEWS = 3 };

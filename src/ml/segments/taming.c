@@ -9,9 +9,9 @@ static const char taming_table[] = "_taming";
 
 enum { SAMPLE_ROWS = 4096, FEWEST_ROWS_TO_CLIP = 30, ROWS_PER_SLICE = 16384 };
 
-#define CLIPPED_SHARE 0.01 /* At each end: half of the smallest segment that is wanted. */
-#define SKEWED 1.0
-#define MOST_NEGATIVE_SHARE 0.15 /* An amount may be below zero, but rarely is. */
+constexpr double CLIPPED_SHARE = 0.01; /* At each end: half of the smallest segment that is wanted. */
+constexpr double SKEWED = 1.0;
+constexpr double MOST_NEGATIVE_SHARE = 0.15; /* An amount may be below zero, but rarely is. */
 
 typedef struct {
     double knee, low, high;
@@ -47,10 +47,10 @@ static size_t sorted_sample(const column *c, rng random, double out[SAMPLE_ROWS]
 
 static double skewness(const double *values, size_t count, tamer rule)
 {
-    double tamed[SAMPLE_ROWS] = {0}, cubes = 0;
+    double tamed[SAMPLE_ROWS] = {}, cubes = 0;
     for (size_t i = 0; i < count; i++)
         tamed[i] = tame(rule, values[i]);
-    moments m = moments_of(tamed, NULL, count);
+    moments m = moments_of(tamed, nullptr, count);
     for (size_t i = 0; i < count; i++) {
         double deviations = (tamed[i] - m.mean) / m.spread;
         cubes += deviations * deviations * deviations;
@@ -196,7 +196,7 @@ err_code taming_apply(const taming *rules, const table *rows, team *t, arena *a,
     table *tamed = table_new(a, rows->rows);
     for (size_t i = 0; i < rules->names->rows; i++) {
         const char *name = arena_string(a, column_text(rules->names, i));
-        column *c = name ? table_find(rows, name) : NULL;
+        column *c = name ? table_find(rows, name) : nullptr;
         tamer rule = {rules->knees->numbers[i], rules->lows->numbers[i], rules->highs->numbers[i]};
         if (!c || !is_plain_number(c) || rule.low == untamed.low) {
             table_attach(tamed, c); /* The encoder names a feature that is absent. */

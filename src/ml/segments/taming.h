@@ -14,13 +14,13 @@ typedef struct {
 
 /* Stores the taming in the draft. With any scale but auto it changes nothing. `tamed` are the features as
  * the encoder should see them. */
-MUST_CHECK err_code taming_fit(ml_training *training, feature_list features, table **tamed_rows,
-                               feature_list *tamed, err_info *err);
+[[nodiscard]] err_code taming_fit(ml_training *training, feature_list features, table **tamed_rows,
+                                  feature_list *tamed, err_info *err);
 
-MUST_CHECK err_code taming_open(const ml_artifact *artifact, taming *out, err_info *err);
+[[nodiscard]] err_code taming_open(const ml_artifact *artifact, taming *out, err_info *err);
 
 /* The features of `rows`, tamed. */
-MUST_CHECK err_code taming_apply(const taming *rules, const table *rows, team *t, arena *a, table **out,
-                                 err_info *err);
+[[nodiscard]] err_code taming_apply(const taming *rules, const table *rows, team *t, arena *a, table **out,
+                                    err_info *err);
 
 #endif

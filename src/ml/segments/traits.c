@@ -29,7 +29,7 @@ static size_t gather(const binned_feature *feature, bin_set bins, const partitio
     bool is_everyone = segment == segments->count;
     const uint32_t *members = partition_members(segments, segment);
     size_t rows = is_everyone ? segments->rows : partition_size(segments, segment), count = 0;
-    uint32_t found[GATHER_BLOCK] = {0};
+    uint32_t found[GATHER_BLOCK] = {};
     for (size_t first = 0; first < rows; first += GATHER_BLOCK) {
         size_t end = size_min(rows, first + GATHER_BLOCK), listed = 0;
         for (size_t i = first; i < end; i++) {
@@ -136,7 +136,7 @@ double trait_strength(const trait *it)
 
 static json_t *trait_text(const trait *it)
 {
-    buffer text = {0};
+    buffer text = {};
     buffer_printf(&text, "%s: ", it->feature->profile->column->name);
     if (it->feature->is_ordered) {
         wording_rounded(it->feature, it->median, &text);
@@ -148,7 +148,7 @@ static json_t *trait_text(const trait *it)
         buffer_printf(&text, " for %.0f%%, against %.0f%%", 100 * it->share, 100 * it->overall_share);
     }
     buffer_append_string(&text, " overall");
-    json_t *string = text.failed ? NULL : json_stringn(text.data, text.size);
+    json_t *string = text.failed ? nullptr : json_stringn(text.data, text.size);
     buffer_destroy(&text);
     return string;
 }
@@ -190,7 +190,7 @@ static json_t *strongest_json(const trait *traits, size_t count, bool *is_shown)
     json_t *list = json_array();
     memset(is_shown, 0, count * sizeof *is_shown);
     for (size_t shown = 0; shown < MOST_SHOWN; shown++) {
-        const trait *best = NULL;
+        const trait *best = nullptr;
         for (size_t i = 0; i < count; i++)
             if (traits[i].is_known && !is_shown[i] &&
                 (!best || trait_strength(&traits[i]) > trait_strength(best)))
@@ -213,7 +213,7 @@ err_code traits_add(const binned_customers *customers, const trait *traits, aren
         return err_nomem(err);
     for (size_t segment = 0; segment < customers->segments->count; segment++) {
         json_t *list = json_in(scratch, strongest_json(traits + segment * count, count, is_shown));
-        const char *text = list ? json_text(scratch, list) : NULL;
+        const char *text = list ? json_text(scratch, list) : nullptr;
         if (!text)
             return err_nomem(err);
         column_push_text(out->arena, c, span_of(text));

@@ -19,14 +19,14 @@ typedef struct {
 } trait;
 
 /* Gives a trait for each feature in turn, of each segment in turn. */
-MUST_CHECK err_code traits_find(const binned_customers *customers, team *t, arena *a, trait **out,
-                                err_info *err);
+[[nodiscard]] err_code traits_find(const binned_customers *customers, team *t, arena *a, trait **out,
+                                   err_info *err);
 
 /* From 0 to 1. It is 0 where the typical values would show no difference. */
 double trait_strength(const trait *it);
 
 /* Adds the column `traits`, with each segment's strongest few. */
-MUST_CHECK err_code traits_add(const binned_customers *customers, const trait *traits, arena *scratch,
-                               table *out, err_info *err);
+[[nodiscard]] err_code traits_add(const binned_customers *customers, const trait *traits, arena *scratch,
+                                  table *out, err_info *err);
 
 #endif

@@ -8,7 +8,7 @@ static err_code similar(const void *state, const ml_view_request *request, size_
                         err_info *err)
 {
     const segments_model *model = state;
-    similar_customers found = {0};
+    similar_customers found = {};
     if (model->recommender)
         TRY(recommender_similar(model->recommender, row, request->depth, a, &found, err));
     if (found.count == 0)
@@ -45,10 +45,9 @@ static err_code recommend_to_customer(const void *state, const ml_view_request *
     return recommend_for_customer(model->recommender, row, include_bought, request->depth, a, out, err);
 }
 
-static err_code recommend_to_cart(const void *state, const ml_view_request *request, size_t row, arena *a,
-                                  table **out, err_info *err)
+static err_code recommend_to_cart(const void *state, const ml_view_request *request,
+                                  [[maybe_unused]] size_t row, arena *a, table **out, err_info *err)
 {
-    (void)row;
     const segments_model *model = state;
     const json_t *items;
     TRY(check_has_items(model, err));
@@ -56,7 +55,7 @@ static err_code recommend_to_cart(const void *state, const ml_view_request *requ
     return recommend_for_cart(model->recommender, items, request->depth, a, out, err);
 }
 
-static const char *const recommendation_options[] = {"include_bought", NULL};
+static const char *const recommendation_options[] = {"include_bought", nullptr};
 
 const ml_view segment_views[SEGMENT_VIEWS] = {
     {"customers", "similar", .run = similar},

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 /* A job has its own team, and OpenBLAS's threads would make the last digits depend on the machine's cores. */
-static void use_one_thread(void)
+static void use_one_thread()
 {
     openblas_set_num_threads(1);
 }

@@ -10,7 +10,7 @@ typedef int64_t dmask __attribute__((vector_size(VEC_BYTES)));
 
 static bool scale(const double *values, size_t rows, double factor, double offset, double bound, double *out)
 {
-    dmask within = ~(dmask){0};
+    dmask within = ~(dmask){};
     size_t row = 0;
     for (; row + DOUBLE_LANES <= rows; row += DOUBLE_LANES) {
         __builtin_prefetch(values + row + BLOCK_ROWS); /* Too many columns for the processor to follow. */
@@ -40,7 +40,7 @@ VEC_INLINE double sum_lanes(dvec v)
 /* `count` is a constant. */
 VEC_INLINE void cross_few(const double *one, const double *blocks, size_t count, size_t rows, double *sums)
 {
-    dvec products[TOGETHER] = {0};
+    dvec products[TOGETHER] = {};
     for (size_t row = 0; row < rows; row += DOUBLE_LANES) {
         dvec left = dvec_load(one + row);
         UNROLLED
@@ -64,7 +64,7 @@ static void cross(const double *one, const double *blocks, size_t count, size_t 
 static void combine(const double *weights, const double *blocks, size_t count, size_t rows, double *out)
 {
     for (size_t row = 0; row < rows; row += DOUBLE_LANES) {
-        dvec sum = {0};
+        dvec sum = {};
         for (size_t i = 0; i < count; i++)
             sum += weights[i] * dvec_load(blocks + i * BLOCK_ROWS + row);
         dvec_store(out + row, sum);

@@ -31,20 +31,20 @@ const char **design_names(design d, arena *a)
 {
     const char **names = arena_array(a, d.terms, sizeof *names);
     if (!names)
-        return NULL;
+        return nullptr;
     size_t term = 0;
     names[term++] = "intercept";
     for (size_t i = 0; i < d.encoder->feature_count; i++)
         for (size_t number = 1; number <= terms_of(d, &d.encoder->features[i]); number++)
             names[term++] = name_term(&d.encoder->features[i], number, a);
-    return arena_failed(a) ? NULL : names;
+    return arena_failed(a) ? nullptr : names;
 }
 
 /* Expands the sum of weight * (factor * x - offset)^power by Horner's rule, with digits to spare for what
  * cancels. Gives the constant. */
 static long double expand(const encoded_feature *feature, const double *weights, size_t degree, double *out)
 {
-    long double powers[GREATEST_DEGREE + 1] = {0};
+    long double powers[GREATEST_DEGREE + 1] = {};
     for (size_t power = degree; power > 0; power--) {
         powers[0] += weights[power - 1];
         for (size_t i = degree; i > 0; i--)

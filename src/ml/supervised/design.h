@@ -16,7 +16,7 @@ typedef struct {
 
 design design_of(const encoder *e, size_t degree);
 
-/* Each term's name, such as `x^2` or `plan=pro`; NULL when out of memory. */
+/* Each term's name, such as `x^2` or `plan=pro`; null when out of memory. */
 const char **design_names(design d, arena *a);
 
 /* Turns a weight for each term into its coefficient in the user's units. */
@@ -35,20 +35,20 @@ typedef struct {
     size_t stride;            /* It visits every so many blocks; 0 or 1 for all. */
     size_t spare_count, sum_count;
     void (*visit)(const void *context, const design_block *block);
-    void (*merge)(const void *context, double *partial, double *sums); /* NULL adds them. */
+    void (*merge)(const void *context, double *partial, double *sums); /* null adds them. */
     const void *context;
 } design_pass;
 
-/* Gives the sums over all blocks, the same at any thread count. `sums` may be NULL if there are none. */
-MUST_CHECK err_code design_run(const design_pass *pass, team *t, arena *a, double *sums, err_info *err);
+/* Gives the sums over all blocks, the same at any thread count. `sums` may be null if there are none. */
+[[nodiscard]] err_code design_run(const design_pass *pass, team *t, arena *a, double *sums, err_info *err);
 
 /* Stores a weight for each term of each output, and adds the table `coefficients`. With more than one output,
  * `classes` names them. */
-MUST_CHECK err_code design_store(design d, const double *weights, size_t outputs, const column *classes,
-                                 ml_draft *draft, err_info *err);
+[[nodiscard]] err_code design_store(design d, const double *weights, size_t outputs, const column *classes,
+                                    ml_draft *draft, err_info *err);
 
 /* Sets the opening's row cost too. */
-MUST_CHECK err_code design_open(ml_opening *opening, const encoder *e, size_t outputs, design *out,
-                                const double **weights, err_info *err);
+[[nodiscard]] err_code design_open(ml_opening *opening, const encoder *e, size_t outputs, design *out,
+                                   const double **weights, err_info *err);
 
 #endif

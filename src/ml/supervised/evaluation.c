@@ -4,12 +4,12 @@
 #include "base/sort.h"
 #include "ml/rating.h"
 
-#define OVERFIT_GAP 0.15
-#define LEAST_SKILL 0.3
+constexpr double OVERFIT_GAP = 0.15;
+constexpr double LEAST_SKILL = 0.3;
 
 static void mark_sample(const outcomes *truth, double test_fraction, uint64_t seed, bool *is_tested)
 {
-    size_t left[MOST_CLASSES] = {0}, wanted[MOST_CLASSES] = {0};
+    size_t left[MOST_CLASSES] = {}, wanted[MOST_CLASSES] = {};
     for (size_t row = 0; row < truth->rows; row++)
         left[truth->classes ? truth->classes[row] : 0]++;
     for (size_t c = 0; c < size_max(truth->class_count, 1); c++)
@@ -64,7 +64,7 @@ err_code evaluation_split(const outcomes *truth, const column *dates, double tes
 
 static json_t *rate_regression(const outcomes *truth, const outcomes *predicted, double *skill)
 {
-    moments m = moments_of(truth->values, NULL, truth->rows);
+    moments m = moments_of(truth->values, nullptr, truth->rows);
     double unit = m.spread > 0 ? m.spread : 1, inverse = 1 / unit, squares = 0,
            distances = 0; /* Keeps squares in range. */
     for (size_t row = 0; row < truth->rows; row++) {
@@ -105,8 +105,8 @@ static err_code rate_class(const classification *c, size_t wanted, arena *a, dou
 
     arena *scratch = arena_child(a);
     const float *scores = c->predicted->probabilities + wanted * rows;
-    const uint32_t *order = scratch ? sort_order(scores, rows, scratch) : NULL;
-    bool *is_wanted = scratch ? arena_array(scratch, rows, sizeof *is_wanted) : NULL;
+    const uint32_t *order = scratch ? sort_order(scores, rows, scratch) : nullptr;
+    bool *is_wanted = scratch ? arena_array(scratch, rows, sizeof *is_wanted) : nullptr;
     if (!order || !is_wanted)
         return err_nomem(err);
     for (size_t row = 0; row < rows; row++)
@@ -119,7 +119,7 @@ static err_code rate_class(const classification *c, size_t wanted, arena *a, dou
 /* The mean over the classes that occur, in which one that was never predicted has a precision of 0. */
 static err_code rate_all_classes(const classification *c, arena *a, double out[CLASS_MEASURES], err_info *err)
 {
-    double occurring = 0, sums[CLASS_MEASURES] = {0};
+    double occurring = 0, sums[CLASS_MEASURES] = {};
     for (size_t wanted = 0; wanted < c->truth->class_count; wanted++) {
         TRY(rate_class(c, wanted, a, out, err));
         if (isnan(out[RECALL]))
@@ -149,7 +149,7 @@ static json_t *confusion_json(const size_t *confusion, const column *names)
         span name = column_spell(names, actual, scratch);
         if (json_object_setn_new(by_truth, name.data, name.size, counts) != 0 || failed) {
             json_decref(by_truth);
-            return NULL;
+            return nullptr;
         }
     }
     return by_truth;
@@ -168,7 +168,7 @@ static err_code rate_classification(const examples *known, const outcomes *predi
         right += truth->classes[row] == predicted->classes[row];
     }
     classification c = {truth, predicted, confusion};
-    double measures[CLASS_MEASURES] = {0};
+    double measures[CLASS_MEASURES] = {};
     TRY(known->positive == NOT_FOUND ? rate_all_classes(&c, a, measures, err)
                                      : rate_class(&c, known->positive, a, measures, err));
     *skill = 2 * measures[ROC_AUC] - 1;
@@ -183,7 +183,7 @@ static err_code rate_classification(const examples *known, const outcomes *predi
 err_code evaluation_report(ml_training *training, const char *part, const examples *known,
                            const outcomes *predicted, double *skill, err_info *err)
 {
-    json_t *rated = NULL;
+    json_t *rated = nullptr;
     if (known->truth.class_count == 0)
         rated = rate_regression(&known->truth, predicted, skill);
     else

@@ -11,12 +11,12 @@ typedef struct {
 } split;
 
 /* With `dates`, the latest rows are tested; otherwise a seeded sample, of the same share of each class. */
-MUST_CHECK err_code evaluation_split(const outcomes *truth, const column *dates, double test_fraction,
-                                     uint64_t seed, arena *a, split *out, err_info *err);
+[[nodiscard]] err_code evaluation_split(const outcomes *truth, const column *dates, double test_fraction,
+                                        uint64_t seed, arena *a, split *out, err_info *err);
 
 /* Adds the metric `part`, and gives a skill that is 1 for a perfect model and about 0 for a blind one. */
-MUST_CHECK err_code evaluation_report(ml_training *training, const char *part, const examples *known,
-                                      const outcomes *predicted, double *skill, err_info *err);
+[[nodiscard]] err_code evaluation_report(ml_training *training, const char *part, const examples *known,
+                                         const outcomes *predicted, double *skill, err_info *err);
 
 /* Adds `diagnosis` and `advice`. The test skill is NaN where it is not known. */
 void evaluation_diagnose(ml_draft *draft, double train_skill, double test_skill);

@@ -112,7 +112,7 @@ static err_code choose_k(ml_training *training, knn_model model, matrix x, size_
     TRY(neighbors_search(model.index, queries, candidates[COUNT_OF(candidates) - 1] + 1, training->team, a,
                          &lists, err));
 
-    double losses[COUNT_OF(candidates)] = {0};
+    double losses[COUNT_OF(candidates)] = {};
     for (size_t i = 0; x.rows > 1 && i < count; i++) {
         voters all = without_row(lists, i, sample[i]);
         for (size_t c = 0; c < COUNT_OF(candidates); c++)
@@ -176,7 +176,7 @@ static err_code open_model(ml_opening *opening, const encoder *e, size_t class_c
         return artifact_damaged(targets_table, err);
 
     *model = (knn_model){
-        e, NULL, targets->numbers, class_count, (size_t)k->integers[0], by_distance->booleans[0] == 1};
+        e, nullptr, targets->numbers, class_count, (size_t)k->integers[0], by_distance->booleans[0] == 1};
     TRY(neighbors_build(points, opening->team, opening->arena, &model->index, err));
     arena_free(scratch);
     opening->state = model;
@@ -224,8 +224,8 @@ static err_code erase(ml_erasing *erasing, err_info *err)
 
 static const learner knn = {TASK_AUTO, fit, open_model, predict};
 
-static const char *const weight_names[] = {"uniform", "distance", NULL};
-static const char *const task_names[] = {"auto", "classification", "regression", NULL};
+static const char *const weight_names[] = {"uniform", "distance", nullptr};
+static const char *const task_names[] = {"auto", "classification", "regression", nullptr};
 
 static const param_spec specs[] = {
     {PARAM_FIELD(knn_params, k), .kind = PARAM_COUNT, .min = 1, .max = GREATEST_K, .automatic = true,

@@ -47,29 +47,24 @@ typedef struct {
     size_t task; /* A task_kind. */
 } learning_params;
 
-#define TEST_FRACTION_SPEC                                                             \
-    {                                                                                  \
-        PARAM_FIELD(learning_params, test_fraction),                                   \
-            .kind = PARAM_REAL, .max = 0.9, .fallback = 1.0 / 3,                       \
-            .help = "The share of the rows that is held back for testing; 0 for none." \
-    }
+#define TEST_FRACTION_SPEC                                                                             \
+    {PARAM_FIELD(learning_params, test_fraction), .kind = PARAM_REAL, .max = 0.9, .fallback = 1.0 / 3, \
+     .help = "The share of the rows that is held back for testing; 0 for none."}
 
-#define POSITIVE_SPEC                                                                                        \
-    {                                                                                                        \
-        PARAM_FIELD(learning_params, positive), .kind = PARAM_VALUE,                                         \
-                                                .help = "The class that precision and recall are about. Of " \
-                                                        "two, by default 1 or true, or else the rarer."      \
-    }
+#define POSITIVE_SPEC                                             \
+    {PARAM_FIELD(learning_params, positive), .kind = PARAM_VALUE, \
+     .help = "The class that precision and recall are about. Of " \
+             "two, by default 1 or true, or else the rarer."}
 
 /* The members of an ml_algorithm that are alike for all learners. */
 #define LEARNING_BY(a_learner)                                                                 \
     .variant = (a_learner), .plan = learning_plan, .fit = learning_fit, .open = learning_open, \
     .predict = learning_predict
 
-MUST_CHECK err_code learning_plan(ml_spec *spec, err_info *err);
-MUST_CHECK err_code learning_fit(ml_training *training, err_info *err);
-MUST_CHECK err_code learning_open(ml_opening *opening, err_info *err);
-MUST_CHECK err_code learning_predict(const void *state, const ml_question *question, table *answers,
-                                     err_info *err);
+[[nodiscard]] err_code learning_plan(ml_spec *spec, err_info *err);
+[[nodiscard]] err_code learning_fit(ml_training *training, err_info *err);
+[[nodiscard]] err_code learning_open(ml_opening *opening, err_info *err);
+[[nodiscard]] err_code learning_predict(const void *state, const ml_question *question, table *answers,
+                                        err_info *err);
 
 #endif

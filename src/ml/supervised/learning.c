@@ -108,7 +108,7 @@ static const column *first_dates(feature_list features)
     for (size_t i = 0; i < features.count; i++)
         if (features.items[i].column->type == COLUMN_DATETIME)
             return features.items[i].column;
-    return NULL;
+    return nullptr;
 }
 
 /* Leaves `tested` false if the rows do not allow a test. */

@@ -10,8 +10,8 @@ enum { FEW_ROWS = 10000 };
 
 /* Shares of a column's length that the earlier columns leave unexplained. Above the first, the products keep
  * some twelve digits. Below the second, what is left is rounding. */
-#define WELL_CONDITIONED 0.03
-#define DEPENDENT 1e-10
+constexpr double WELL_CONDITIONED = 0.03;
+constexpr double DEPENDENT = 1e-10;
 
 typedef struct {
     design_pass pass;
@@ -134,7 +134,7 @@ err_code least_squares_fit(design d, const encoded_rows *rows, const double *tar
                            arena *a, least_squares *out, err_info *err)
 {
     size_t size = d.terms + 1;
-    moments m = moments_of(targets, NULL, rows->x.rows);
+    moments m = moments_of(targets, nullptr, rows->x.rows);
     double unit = ldexp(1, -ilogb(fmax(fmax(-m.min, m.max), 1e-300)));
     fitting job = {.pass = {.design = d, .rows = rows, .sum_count = size * size, .context = &job},
                    .targets = targets,

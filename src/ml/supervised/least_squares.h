@@ -18,7 +18,7 @@ typedef struct {
     size_t dependence_count;
 } least_squares;
 
-MUST_CHECK err_code least_squares_fit(design d, const encoded_rows *rows, const double *targets, double l2,
-                                      team *t, arena *a, least_squares *out, err_info *err);
+[[nodiscard]] err_code least_squares_fit(design d, const encoded_rows *rows, const double *targets, double l2,
+                                         team *t, arena *a, least_squares *out, err_info *err);
 
 #endif

@@ -50,7 +50,7 @@ static err_code fit(ml_training *training, const examples *known, err_info *err)
     TRY(least_squares_fit(d, &rows, known->truth.values, params->l2, training->team, training->scratch,
                           &found, err));
     TRY(warn_of_collinearity(d, &found, training, err));
-    return design_store(d, found.weights, 1, NULL, &training->draft, err);
+    return design_store(d, found.weights, 1, nullptr, &training->draft, err);
 }
 
 typedef struct {
@@ -87,7 +87,7 @@ static err_code predict(const void *state, const table *rows, team *t, arena *a,
     predicting job = {state, out->values};
     TRY(encoder_bind(job.model->design.encoder, rows, t, a, bound, err));
     design_pass pass = {job.model->design, bound, .spare_count = 1, .visit = predict_block, .context = &job};
-    return design_run(&pass, t, a, NULL, err);
+    return design_run(&pass, t, a, nullptr, err);
 }
 
 static const learner linear = {TASK_REGRESSION, fit, open_model, predict};

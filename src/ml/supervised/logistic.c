@@ -65,7 +65,7 @@ static void predict_block(const void *context, const design_block *block)
 {
     const predicting *job = context;
     outcomes *out = job->out;
-    softmax_chances(job->model, block, NULL, block->spare);
+    softmax_chances(job->model, block, nullptr, block->spare);
     for (size_t row = 0; row < block->count; row++) {
         const double *chances = block->spare + row;
         size_t likeliest = 0;
@@ -84,7 +84,7 @@ static err_code predict(const void *state, const table *rows, team *t, arena *a,
     TRY(encoder_bind(job.model->design.encoder, rows, t, a, bound, err));
     design_pass pass = {job.model->design, bound, .spare_count = out->class_count, .visit = predict_block,
                         .context = &job};
-    return design_run(&pass, t, a, NULL, err);
+    return design_run(&pass, t, a, nullptr, err);
 }
 
 static const learner logistic = {TASK_CLASSIFICATION, fit, open_model, predict};

@@ -6,7 +6,7 @@ err_code learning_open(ml_opening *opening, err_info *err)
     if (!p)
         return err_nomem(err);
     const table *classes = artifact_find(opening->artifact, CLASSES_TABLE);
-    p->classes = classes ? table_find(classes, "class") : NULL;
+    p->classes = classes ? table_find(classes, "class") : nullptr;
     if (!p->classes || p->classes->rows > MOST_CLASSES || p->classes->type > COLUMN_DATETIME)
         return artifact_damaged(CLASSES_TABLE, err);
     p->learner = opening->algorithm->variant;
@@ -73,6 +73,6 @@ err_code learning_predict(const void *state, const ml_question *question, table 
     encoded_rows bound;
     TRY(predictor_run(p, question->rows, question->team, answers->arena, &predicted, &bound, err));
     predictor_add_fields(p, &predicted, answers);
-    encoder_add_warnings(&p->encoder, &bound, NULL, answers);
+    encoder_add_warnings(&p->encoder, &bound, nullptr, answers);
     return ERR_OK;
 }

@@ -14,8 +14,8 @@ typedef struct {
     const column *classes;
 } predictor;
 
-MUST_CHECK err_code predictor_run(const predictor *p, const table *rows, team *t, arena *a, outcomes *out,
-                                  encoded_rows *bound, err_info *err);
+[[nodiscard]] err_code predictor_run(const predictor *p, const table *rows, team *t, arena *a, outcomes *out,
+                                     encoded_rows *bound, err_info *err);
 
 /* Adds `prediction` and, for classes, `probabilities`. A failure is left in the table's arena. */
 void predictor_add_fields(const predictor *p, const outcomes *predicted, table *fields);

@@ -14,10 +14,10 @@ enum {
 };
 
 /* It has converged when a further step promises less than this for each row. */
-#define LEAST_GAIN 1e-10
+constexpr double LEAST_GAIN = 1e-10;
 
 /* Keeps the curvature positive along what changes no chance: collinear terms, or all intercepts at once. */
-#define DAMPING 1e-10
+constexpr double DAMPING = 1e-10;
 
 static double two_class_chances(const design_block *block, const uint32_t *truth, double *chances)
 {
@@ -100,7 +100,7 @@ static void sum_curvature(const void *context, const design_block *block)
 {
     const search *s = context;
     size_t classes = s->model.class_count, outputs = softmax_outputs(classes), terms = s->model.design.terms;
-    softmax_chances(&s->model, block, NULL, block->spare);
+    softmax_chances(&s->model, block, nullptr, block->spare);
     const double *chances = block->spare + (classes - outputs) * BLOCK_ROWS;
     double *weighted = block->spare + classes * BLOCK_ROWS;
     for (size_t i = 0; i < s->size; i++) {
@@ -218,7 +218,7 @@ err_code softmax_fit(design d, const encoded_rows *rows, const uint32_t *truth, 
                      team *t, arena *a, softmax_solution *out, err_info *err)
 {
     size_t size = softmax_outputs(class_count) * d.terms;
-    search s = {.model = {d, class_count, NULL},
+    search s = {.model = {d, class_count, nullptr},
                 .rows = rows,
                 .truth = truth,
                 .l2 = l2,
@@ -235,7 +235,7 @@ err_code softmax_fit(design d, const encoded_rows *rows, const uint32_t *truth, 
 
     /* A sample may lack a term altogether, and without a penalty that would leave its weight at 0. */
     size_t stride = l2 > 0 ? size_max(rows->x.rows / size_max(SAMPLE_ROWS, SAMPLE_PER_WEIGHT * size), 1) : 1;
-    *out = (softmax_solution){0};
+    *out = (softmax_solution){};
     if (stride > 1)
         TRY(descend(&s, stride, stride, 1e-4, &out->converged, err));
     TRY(descend(&s, 1, stride, stride > 1 ? 1000 * LEAST_GAIN : LEAST_GAIN, &out->converged, err));

@@ -30,7 +30,8 @@ typedef struct {
 
 /* Minimises the negative log-likelihood plus l2 / 2 times the squared weights, those of the intercepts apart.
  */
-MUST_CHECK err_code softmax_fit(design d, const encoded_rows *rows, const uint32_t *truth, size_t class_count,
-                                double l2, team *t, arena *a, softmax_solution *out, err_info *err);
+[[nodiscard]] err_code softmax_fit(design d, const encoded_rows *rows, const uint32_t *truth,
+                                   size_t class_count, double l2, team *t, arena *a, softmax_solution *out,
+                                   err_info *err);
 
 #endif

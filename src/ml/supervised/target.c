@@ -12,7 +12,7 @@ static err_code read_values(ml_training *training, const column *target, example
                          target->name);
     double *scratch =
         arena_array(training->scratch, target->type == COLUMN_NUMBER ? 0 : target->rows, sizeof *scratch);
-    out->class_names = column_take(training->draft.arena, target, NULL, 0);
+    out->class_names = column_take(training->draft.arena, target, nullptr, 0);
     if (!scratch || !out->class_names)
         return err_nomem(err);
     out->truth =
@@ -45,7 +45,7 @@ static err_code read_classes(ml_training *training, const column *target, const 
     if (classes->count < 2)
         return err_field(err, "target", "'%s' has only one value, so there is nothing to tell apart.",
                          target->name);
-    uint32_t first_rows[MOST_CLASSES] = {0};
+    uint32_t first_rows[MOST_CLASSES] = {};
     for (size_t row = target->rows; row-- > 0;)
         first_rows[classes->of_row[row]] = (uint32_t)row;
     out->class_names = column_take(training->draft.arena, target, first_rows, classes->count);
@@ -75,7 +75,7 @@ err_code target_read(ml_training *training, const column *target, examples *out,
 {
     learning_params *params = training->params;
     const learner *method = training->spec->algorithm->variant;
-    levels classes = {0};
+    levels classes = {};
     if (method->task != TASK_AUTO)
         params->task = method->task;
     if (params->task != TASK_REGRESSION)

@@ -41,7 +41,7 @@ err_code app_open(const config *settings, workers *pool, app *out, err_info *err
     *out = (app){.config = settings, .workers = pool, .keys_turn = PTHREAD_MUTEX_INITIALIZER};
     keyring_init(&out->keys);
     for (size_t i = 0; i < APPEND_TURNS; i++)
-        pthread_mutex_init(&out->append_turns[i], NULL);
+        pthread_mutex_init(&out->append_turns[i], nullptr);
     err_code code = start_parts(out, err);
     if (code != ERR_OK)
         app_close(out);
@@ -54,7 +54,7 @@ void app_close(app *service)
     sender_free(service->sender);
     runner_free(service->runner);
     store_close(service->store);
-    mem_set_reclaimer(NULL, NULL);
+    mem_set_reclaimer(nullptr, nullptr);
     model_cache_free(service->models);
     metrics_free(service->metrics);
     keyring_destroy(&service->keys);

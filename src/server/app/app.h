@@ -19,7 +19,7 @@ typedef struct replica replica;
 typedef struct runner runner;
 typedef struct sender sender;
 
-/* Told, from any thread, that a job has ended; or with a NULL id that several may have. */
+/* Told, from any thread, that a job has ended; or with a null id that several may have. */
 typedef struct {
     void (*job_ended)(void *context, const char *id);
     void *context;
@@ -45,14 +45,14 @@ typedef struct {
 } app;
 
 /* Opens the database. No job runs before runner_start. */
-MUST_CHECK err_code app_open(const config *settings, workers *pool, app *out, err_info *err);
+[[nodiscard]] err_code app_open(const config *settings, workers *pool, app *out, err_info *err);
 void app_close(app *service);
 
 /* Refuses a name that no dataset or model may have. `field` is what it would name. */
-MUST_CHECK err_code app_check_name(const char *name, const char *field, err_info *err);
+[[nodiscard]] err_code app_check_name(const char *name, const char *field, err_info *err);
 
 /* The same for the field `models`, a list of them. They need not exist yet. */
-MUST_CHECK err_code app_check_models(const json_t *models, err_info *err);
+[[nodiscard]] err_code app_check_models(const json_t *models, err_info *err);
 
 bool is_list_of_names(const json_t *list);
 

@@ -7,13 +7,13 @@
 typedef struct {
     const char *dataset;
     read_request rows;           /* The limits and the team are added here. */
-    const char *replace_by;      /* Or NULL. */
-    const char *idempotency_key; /* Or NULL. */
+    const char *replace_by;      /* Or null. */
+    const char *idempotency_key; /* Or null. */
 } append_request;
 
 /* Gives the dataset as it then is. A request whose key has been seen changes nothing, and nor does an error.
  */
-MUST_CHECK err_code appends_apply(app *service, append_request request, arena *a, dataset_record *out,
-                                  err_info *err);
+[[nodiscard]] err_code appends_apply(app *service, append_request request, arena *a, dataset_record *out,
+                                     err_info *err);
 
 #endif

@@ -28,7 +28,7 @@ static void log_failure(const char *event, const err_info *err)
 /* Gives whether the model is open. */
 static bool warm(caretaker *c, const model_record *record)
 {
-    arena *a = record->live ? arena_new() : NULL;
+    arena *a = record->live ? arena_new() : nullptr;
     if (!a)
         return false;
     const served_model *served;
@@ -100,7 +100,7 @@ static err_code begin(caretaker *c, err_info *err)
     if (!c->list_arena)
         return err_nomem(err);
     if (c->service->serves)
-        TRY(store_model_list(c->service->store, NULL, c->list_arena, &c->models, &c->model_count, err));
+        TRY(store_model_list(c->service->store, nullptr, c->list_arena, &c->models, &c->model_count, err));
     if (c->model_count > 0)
         qsort(c->models, c->model_count, sizeof *c->models, oldest_first);
     c->cold_count = c->model_count;
@@ -111,7 +111,7 @@ static err_code begin(caretaker *c, err_info *err)
 err_code caretaker_start(app *service, caretaker **out, err_info *err)
 {
     arena *a = arena_new();
-    caretaker *c = a ? arena_copy(a, &(caretaker){.service = service, .arena = a}, 1, sizeof *c) : NULL;
+    caretaker *c = a ? arena_copy(a, &(caretaker){.service = service, .arena = a}, 1, sizeof *c) : nullptr;
     err_code code = c ? begin(c, err) : err_nomem(err);
     if (code == ERR_OK)
         *out = c;

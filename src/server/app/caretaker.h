@@ -6,7 +6,7 @@
 #include "server/app/app.h"
 
 /* Sets the service's `is_warm` once the live models are open, as far as the cache holds them. */
-MUST_CHECK err_code caretaker_start(app *service, caretaker **out, err_info *err);
+[[nodiscard]] err_code caretaker_start(app *service, caretaker **out, err_info *err);
 void caretaker_stop(caretaker *c);
 
 #endif

@@ -17,8 +17,8 @@ void datasets_complete_request(const app *service, arena *a, read_request *reque
 void datasets_log_stored(const dataset_record *dataset)
 {
     log_field fields[] = {{"dataset", dataset->name, 0},
-                          {"version", NULL, (double)dataset->version},
-                          {"rows", NULL, (double)dataset->summary.rows}};
+                          {"version", nullptr, (double)dataset->version},
+                          {"rows", nullptr, (double)dataset->summary.rows}};
     log_event(LOG_LEVEL_INFO, "dataset_stored", fields, COUNT_OF(fields));
 }
 

@@ -6,10 +6,10 @@
 #include "table/profile/profile.h"
 
 /* Creates or replaces a dataset. On any error the old one stays. */
-MUST_CHECK err_code datasets_put(app *service, const char *name, read_request request, arena *a,
-                                 dataset_record *out, bool *created, err_info *err);
+[[nodiscard]] err_code datasets_put(app *service, const char *name, read_request request, arena *a,
+                                    dataset_record *out, bool *created, err_info *err);
 
-MUST_CHECK err_code datasets_delete(app *service, const char *name, err_info *err);
+[[nodiscard]] err_code datasets_delete(app *service, const char *name, err_info *err);
 
 /* For appends too. */
 
@@ -18,7 +18,7 @@ void datasets_complete_request(const app *service, arena *a, read_request *reque
 void datasets_log_stored(const dataset_record *dataset);
 
 /* Reads back all that is staged, and profiles it. */
-MUST_CHECK err_code datasets_profile_stage(store *db, store_stage *stage, const table *schema, team *t,
-                                           arena *a, profile **out, err_info *err);
+[[nodiscard]] err_code datasets_profile_stage(store *db, store_stage *stage, const table *schema, team *t,
+                                              arena *a, profile **out, err_info *err);
 
 #endif

@@ -60,7 +60,7 @@ static err_code stage_rows(attempt *at, err_info *err)
                     schema,
                     named,
                     at->people.ids,
-                    table_take(at->arena, schema, NULL, 0),
+                    table_take(at->arena, schema, nullptr, 0),
                     column_new(at->arena, "row", COLUMN_INTEGER, 0)};
     TRY(arena_status(at->arena, err));
     TRY(splice_out(&cut, stage, err));
@@ -68,7 +68,7 @@ static err_code stage_rows(attempt *at, err_info *err)
     at->people.rows = cut.removed;
     at->people.row_numbers = cut.row_numbers;
     at->plan.base = &at->base;
-    at->plan.rows = cut.removed->rows > 0 ? stage : NULL;
+    at->plan.rows = cut.removed->rows > 0 ? stage : nullptr;
     return at->plan.rows ? summarize(at, err) : ERR_OK;
 }
 
@@ -104,14 +104,14 @@ static err_code stage_version(attempt *at, size_t index, arena *scratch, erased_
 {
     const model_record *record = &at->records[index];
     ml_erasure people = at->people;
-    ml_artifact artifact = {0};
+    ml_artifact artifact = {};
     ml_erased found;
     json_t *spec;
     TRY(json_parse(span_of(record->spec), scratch, &spec, err));
     TRY(models_read(at->service, record, at->team, scratch, &artifact, err));
     people.is_carried = carries(spec, artifact.report, people.column);
     if (record->dataset_version != at->base.version || record->created_at < at->base.created_at)
-        people.row_numbers = NULL;
+        people.row_numbers = nullptr;
     TRY(ml_erase(&artifact, &people, scratch, &found, err));
     note_version(at, index, &found);
 
@@ -148,9 +148,9 @@ static err_code stage_versions(attempt *at, err_info *err)
     return ERR_OK;
 }
 
-static err_code edit_problem(void *context, const char *model, span text, arena *a, span *out, err_info *err)
+static err_code edit_problem(void *context, [[maybe_unused]] const char *model, span text, arena *a,
+                             span *out, err_info *err)
 {
-    (void)model;
     return redact_problem(text, ((const attempt *)context)->people.ids, a, out, err);
 }
 
@@ -203,8 +203,8 @@ static err_code try_erasure(attempt *at, json_t **out, err_info *err)
     TRY(commit(at, &done, err));
     runner_wake(at->service->runner);
     log_field fields[] = {{"dataset", at->plan.dataset, 0},
-                          {"rows", NULL, (double)at->people.rows->rows},
-                          {"model_versions", NULL, (double)at->rewritten}};
+                          {"rows", nullptr, (double)at->people.rows->rows},
+                          {"model_versions", nullptr, (double)at->rewritten}};
     log_event(LOG_LEVEL_INFO, "erased", fields, COUNT_OF(fields));
     *out = json_pack("{s:s, s:o, s:I, s:I, s:I, s:O}", "dataset", at->plan.dataset, "version",
                      done.version ? json_integer(done.version) : json_null(), "rows",

@@ -6,6 +6,7 @@
 #include "server/app/app.h"
 
 /* Gives what was done, in `a`. */
-MUST_CHECK err_code erasures_apply(app *service, const json_t *fields, arena *a, json_t **out, err_info *err);
+[[nodiscard]] err_code erasures_apply(app *service, const json_t *fields, arena *a, json_t **out,
+                                      err_info *err);
 
 #endif

@@ -8,7 +8,7 @@
 #include "server/app/metrics.h"
 #include "server/app/runner.h"
 
-static const char *const job_fields[] = {"model", "dataset", "promote", "keep_versions", NULL};
+static const char *const job_fields[] = {"model", "dataset", "promote", "keep_versions", nullptr};
 
 err_code jobs_parse_spec(const app *service, const json_t *spec, const dataset_record *dataset, arena *a,
                          ml_spec **out, err_info *err)
@@ -171,7 +171,7 @@ static const column_spec job_columns[] = {
 
 static void describe_job(app *service, const job_record *job, table *t)
 {
-    const char *stage = NULL;
+    const char *stage = nullptr;
     double progress = job->status == JOB_SUCCEEDED;
     if (job->status == JOB_RUNNING) {
         job_record latest = *job;

@@ -19,10 +19,10 @@ static key_scope scope_named(const char *name)
 
 static err_code add_key(const key_record *record, key_list *keys, err_info *err)
 {
-    key_digest digest = {0};
-    json_t *models = NULL;
-    sodium_hex2bin(digest.bytes, sizeof digest.bytes, record->digest, strlen(record->digest), NULL, NULL,
-                   NULL);
+    key_digest digest = {};
+    json_t *models = nullptr;
+    sodium_hex2bin(digest.bytes, sizeof digest.bytes, record->digest, strlen(record->digest), nullptr,
+                   nullptr, nullptr);
     if (record->models)
         TRY(json_parse(span_of(record->models), keys->arena, &models, err));
     size_t number = dictionary_add(keys->digests, (span){(const char *)digest.bytes, sizeof digest.bytes});

@@ -17,11 +17,11 @@ struct metrics {
     atomic_size_t jobs[JOB_CANCELED + 1];
 };
 
-metrics *metrics_new(void)
+metrics *metrics_new()
 {
     metrics *m = mem_zeroed(1, sizeof *m);
     if (m)
-        pthread_mutex_init(&m->lock, NULL);
+        pthread_mutex_init(&m->lock, nullptr);
     return m;
 }
 
@@ -43,15 +43,15 @@ model_tally *metrics_of_model(metrics *m, const char *name)
 {
     model_entry *fresh = mem_zeroed(1, sizeof *fresh);
     if (!fresh)
-        return NULL;
+        return nullptr;
     memcpy(fresh->name, name, strnlen(name, LONGEST_NAME));
     pthread_mutex_lock(&m->lock);
     model_entry **node = tsearch(fresh, &m->models, compare_names);
-    model_entry *found = node ? *node : NULL;
+    model_entry *found = node ? *node : nullptr;
     pthread_mutex_unlock(&m->lock);
     if (found != fresh)
         mem_free(fresh);
-    return found ? &found->tally : NULL;
+    return found ? &found->tally : nullptr;
 }
 
 void metrics_count_answers(model_tally *tally, const table *answers)

@@ -48,9 +48,9 @@ model_cache *model_cache_new(size_t capacity)
 {
     model_cache *cache = mem_zeroed(1, sizeof *cache);
     if (!cache)
-        return NULL;
-    pthread_mutex_init(&cache->lock, NULL);
-    pthread_cond_init(&cache->loaded, NULL);
+        return nullptr;
+    pthread_mutex_init(&cache->lock, nullptr);
+    pthread_cond_init(&cache->loaded, nullptr);
     TAILQ_INIT(&cache->by_use);
     cache->capacity = capacity;
     return cache;
@@ -94,7 +94,7 @@ static served_model *hold(model_cache *cache, entry *e)
 static served_model *find_ref(model_cache *cache, model_ref ref, bool must_be_confirmed)
 {
     entry **bucket = bucket_of(cache, ref.name);
-    served_model *found = NULL;
+    served_model *found = nullptr;
     pthread_mutex_lock(&cache->lock);
     for (entry *e = *bucket; e && !found; e = e->next) {
         bool meant = ref.version == 0 ? e->live : e->served->version == ref.version;
@@ -154,7 +154,7 @@ static void evict(model_cache *cache, const entry *e, entry **removed)
 
 void model_cache_add(model_cache *cache, served_model *served)
 {
-    entry *e = mem_zeroed(1, sizeof *e), *removed = NULL;
+    entry *e = mem_zeroed(1, sizeof *e), *removed = nullptr;
     if (!e)
         return;
     *e = (entry){.served = served, .bytes = arena_size(served->arena)};
@@ -184,14 +184,14 @@ static loading **find_loading(model_cache *cache, int64_t bundle)
     return link;
 }
 
-/* Gives the cached model or, having recorded that the caller will load it, NULL. */
+/* Gives the cached model or, having recorded that the caller will load it, null. */
 static served_model *hold_or_claim(model_cache *cache, const model_record *record, loading *claim)
 {
     pthread_mutex_lock(&cache->lock);
     while (*find_loading(cache, record->bundle))
         pthread_cond_wait(&cache->loaded, &cache->lock);
     entry *e = find_bundle(cache, record->name, record->bundle, record->renames);
-    served_model *served = e ? hold(cache, e) : NULL;
+    served_model *served = e ? hold(cache, e) : nullptr;
     if (!served) {
         *claim = (loading){cache->loadings, record->bundle};
         cache->loadings = claim;
@@ -258,7 +258,7 @@ void model_cache_end_change(model_cache *cache)
 
 static void drop_where(model_cache *cache, model_ref ref, bool is_named)
 {
-    entry *removed = NULL;
+    entry *removed = nullptr;
     pthread_mutex_lock(&cache->lock);
     for (entry **link = bucket_of(cache, ref.name); *link;) {
         const served_model *served = (*link)->served;
@@ -300,7 +300,7 @@ bool model_cache_reclaim(void *context, size_t bytes)
 {
     model_cache *cache = context;
     double now = monotonic_seconds();
-    entry *removed = NULL;
+    entry *removed = nullptr;
     pthread_mutex_lock(&cache->lock);
     size_t kept = can_spare(cache, bytes, now) ? cache->bytes - bytes : cache->bytes;
     for (entry *e = TAILQ_FIRST(&cache->by_use), *next; e && cache->bytes > kept; e = next) {
@@ -309,7 +309,7 @@ bool model_cache_reclaim(void *context, size_t bytes)
             evict(cache, e, &removed);
     }
     pthread_mutex_unlock(&cache->lock);
-    bool has_freed = removed != NULL;
+    bool has_freed = removed != nullptr;
     free_entries(removed);
     return has_freed;
 }
@@ -337,13 +337,13 @@ static int by_bundle(const void *bundle, const void *record)
 
 void model_cache_reconcile(model_cache *cache, const model_record *records, size_t count)
 {
-    entry *removed = NULL;
+    entry *removed = nullptr;
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0; i < BUCKETS; i++) {
         for (entry **link = &cache->buckets[i]; *link;) {
             entry *e = *link;
             const model_record *now =
-                count > 0 ? bsearch(&e->served->bundle, records, count, sizeof *records, by_bundle) : NULL;
+                count > 0 ? bsearch(&e->served->bundle, records, count, sizeof *records, by_bundle) : nullptr;
             if (!now || now->renames != e->served->renames) {
                 unlink_entry(cache, link, &removed);
                 continue;

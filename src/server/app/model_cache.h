@@ -28,8 +28,8 @@ typedef struct {
 
 void served_model_release(void *served);
 
-/* Beyond `capacity` bytes, the models that were used longest ago are dropped. NULL when out of memory. */
-MUST_CHECK model_cache *model_cache_new(size_t capacity);
+/* Beyond `capacity` bytes, the models that were used longest ago are dropped. null when out of memory. */
+[[nodiscard]] model_cache *model_cache_new(size_t capacity);
 void model_cache_free(model_cache *cache);
 
 /* The model, if the cache knows which one `ref` means; the caller must release it. Never waits for long. */
@@ -44,8 +44,8 @@ uint64_t model_cache_epoch(model_cache *cache);
 /* The model of a record that the store gave after `epoch`; the caller must release it. If the cache lacks
  * it, one caller runs `load` while the others wait. */
 typedef err_code model_loader(void *context, served_model **out, err_info *err);
-MUST_CHECK err_code model_cache_get(model_cache *cache, const model_record *record, uint64_t epoch,
-                                    model_loader *load, void *context, served_model **out, err_info *err);
+[[nodiscard]] err_code model_cache_get(model_cache *cache, const model_record *record, uint64_t epoch,
+                                       model_loader *load, void *context, served_model **out, err_info *err);
 
 /* Adds a model that is already open. Nothing finds it by name until model_cache_get has confirmed it. */
 void model_cache_add(model_cache *cache, served_model *served);

@@ -83,7 +83,7 @@ static err_code open_stored(app *service, const model_record *record, team *t, s
 const served_model *models_find_open(app *service, model_ref ref, arena *a)
 {
     served_model *served = model_cache_find(service->models, ref);
-    return served ? arena_adopt(a, served, served_model_release) : NULL;
+    return served ? arena_adopt(a, served, served_model_release) : nullptr;
 }
 
 typedef struct {
@@ -115,8 +115,11 @@ err_code models_open(app *service, model_ref ref, arena *a, const served_model *
         uint64_t epoch = model_cache_epoch(service->models);
         err_code code = open_by_ref(service, ref, epoch, a, &served, err);
 
-        if (code == ERR_UNAVAILABLE && (served = model_cache_recall(service->models, ref)))
-            break;
+        if (code == ERR_UNAVAILABLE) {
+            served = model_cache_recall(service->models, ref);
+            if (served)
+                break;
+        }
 
         /* The version may have been deleted between finding it and reading it, so look again. */
         bool vanished = code == ERR_CORRUPT || code == ERR_CONFLICT || code == ERR_NOT_FOUND;
@@ -131,9 +134,9 @@ err_code models_history(app *service, const char *name, arena *a, ml_history *ou
 {
     model_lineage lineage;
     TRY(store_model_lineage(service->store, name, a, &lineage, err));
-    const served_model *live = NULL;
+    const served_model *live = nullptr;
     err_code code = models_open(service, (model_ref){name, 0}, a, &live, err);
-    *out = (ml_history){live ? live->artifact : NULL, (size_t)lineage.unused_number};
+    *out = (ml_history){live ? live->artifact : nullptr, (size_t)lineage.unused_number};
 
     /* Training again is the cure for a damaged version. A passing failure must not cost the numbers. */
     return code == ERR_NOT_FOUND || code == ERR_CORRUPT ? ERR_OK : code;
@@ -156,7 +159,7 @@ static err_code compare_with_live(model_news *news, const served_model *next, te
     TRY(events_wanted(news->service, EVENT_SEGMENT_CHANGED, news->model, &wanted, err));
     if (!wanted)
         return ERR_OK;
-    model_record record = {0};
+    model_record record = {};
     const served_model *live;
     err_code code = store_model_get(news->service->store, news->model, 0, a, &record, err);
     if (code == ERR_OK)
@@ -257,7 +260,7 @@ err_code models_publish(app *service, const job_record *job, const ml_artifact *
 
 static void log_change(const char *event, model_ref ref)
 {
-    log_field fields[] = {{"model", ref.name, 0}, {"version", NULL, (double)ref.version}};
+    log_field fields[] = {{"model", ref.name, 0}, {"version", nullptr, (double)ref.version}};
     log_event(LOG_LEVEL_INFO, event, fields, ref.version > 0 ? 2 : 1);
 }
 
@@ -273,7 +276,7 @@ err_code models_promote(app *service, model_ref ref, arena *a, err_info *err)
     const served_model *served;
     TRY(models_open(service, ref, a, &served, err));
 
-    TRY(commit_with_events(service, (version_change){served, true, commit_promotion, &ref}, NULL, err));
+    TRY(commit_with_events(service, (version_change){served, true, commit_promotion, &ref}, nullptr, err));
     confirm_live(service, ref.name, a);
     log_change("model_promoted", ref);
     return ERR_OK;

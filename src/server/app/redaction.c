@@ -75,7 +75,7 @@ err_code redact_event(span text, const dictionary *ids, const dictionary *row_id
             is_changed |= json_array_remove(rows, i) == 0;
     }
     if (rows && json_array_size(rows) == 0) {
-        *out = (span){0};
+        *out = (span){};
         return ERR_OK;
     }
     return is_changed ? rewrite(event, a, out, err) : ERR_OK;

@@ -10,9 +10,9 @@
 bool redact_sentences(json_t *holder, const dictionary *ids);
 
 /* As erasure's edit_problem and edit_delivery. `row_ids` name the people in the model's rows, and may be
- * NULL. */
-MUST_CHECK err_code redact_problem(span text, const dictionary *ids, arena *a, span *out, err_info *err);
-MUST_CHECK err_code redact_event(span text, const dictionary *ids, const dictionary *row_ids, arena *a,
-                                 span *out, err_info *err);
+ * null. */
+[[nodiscard]] err_code redact_problem(span text, const dictionary *ids, arena *a, span *out, err_info *err);
+[[nodiscard]] err_code redact_event(span text, const dictionary *ids, const dictionary *row_ids, arena *a,
+                                    span *out, err_info *err);
 
 #endif

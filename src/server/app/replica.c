@@ -14,8 +14,8 @@
 
 enum { LISTEN_MS = 100, RETRY_MS = 250, RENEWAL_MS = 500, MOST_ENDED = 64, ID_SIZE = 32 };
 
-#define LOOK_SECONDS 1.0
-#define RECHECK_WAITERS_SECONDS 5.0
+constexpr double LOOK_SECONDS = 1.0;
+constexpr double RECHECK_WAITERS_SECONDS = 5.0;
 
 struct replica {
     app *service;
@@ -70,7 +70,7 @@ static err_code look(replica *r, double now, err_info *err)
     sender_wake(service->sender);
     if (now >= r->next_recheck) {
         r->next_recheck = now + RECHECK_WAITERS_SECONDS;
-        runner_announce(service->runner, NULL);
+        runner_announce(service->runner, nullptr);
     }
     while (r->ended_count > 0)
         runner_announce(service->runner, r->ended[--r->ended_count]);
@@ -88,7 +88,7 @@ static long follow(void *context)
     if (code != ERR_OK && !r->is_cut_off)
         log_event(LOG_LEVEL_WARNING, "database_lost", &(log_field){"detail", err.detail, 0}, 1);
     if (code == ERR_OK && r->is_cut_off)
-        log_event(LOG_LEVEL_INFO, "database_back", NULL, 0);
+        log_event(LOG_LEVEL_INFO, "database_back", nullptr, 0);
     r->is_cut_off = code != ERR_OK;
     return r->is_cut_off ? RETRY_MS : 0;
 }

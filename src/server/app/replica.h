@@ -4,9 +4,9 @@
 
 #include "server/app/app.h"
 
-MUST_CHECK err_code replica_start(app *service, replica **out, err_info *err);
+[[nodiscard]] err_code replica_start(app *service, replica **out, err_info *err);
 
-/* Before whoever listens for jobs goes away. NULL is allowed. */
+/* Before whoever listens for jobs goes away. null is allowed. */
 void replica_stop(replica *r);
 
 /* Before a caller is shown a job. If it has succeeded, the caller's next request must find its version, even

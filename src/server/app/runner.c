@@ -8,7 +8,7 @@
 #include "server/app/training.h"
 #include "store/replicas.h"
 
-#define RETRY_SECONDS 1.0
+constexpr double RETRY_SECONDS = 1.0;
 
 /* A job that is running. Stands on the stack of its pool thread. */
 typedef struct run {
@@ -37,10 +37,10 @@ runner *runner_new(app *service)
 {
     runner *r = mem_zeroed(1, sizeof *r);
     if (!r)
-        return NULL;
+        return nullptr;
     r->service = service;
-    pthread_mutex_init(&r->claim_lock, NULL);
-    pthread_mutex_init(&r->lock, NULL);
+    pthread_mutex_init(&r->claim_lock, nullptr);
+    pthread_mutex_init(&r->lock, nullptr);
     return r;
 }
 
@@ -169,7 +169,7 @@ void runner_tick(runner *r)
         runner_wake(r);
 }
 
-/* One of `id` and `model` is NULL. */
+/* One of `id` and `model` is null. */
 static void interrupt(runner *r, const char *id, const char *model)
 {
     pthread_mutex_lock(&r->claim_lock);
@@ -184,12 +184,12 @@ static void interrupt(runner *r, const char *id, const char *model)
 
 void runner_interrupt_job(runner *r, const char *id)
 {
-    interrupt(r, id, NULL);
+    interrupt(r, id, nullptr);
 }
 
 void runner_interrupt_model(runner *r, const char *model)
 {
-    interrupt(r, NULL, model);
+    interrupt(r, nullptr, model);
 }
 
 static bool is_same_attempt(const job_record *a, const job_record *b)
@@ -216,7 +216,7 @@ static job_record *list_runs(runner *r, arena *a, size_t *count)
         jobs[(*count)++] =
             (job_record){.id = arena_string(a, span_of(each->job.id)), .attempt = each->job.attempt};
     pthread_mutex_unlock(&r->lock);
-    return arena_failed(a) ? NULL : jobs;
+    return arena_failed(a) ? nullptr : jobs;
 }
 
 static err_code renew_run(runner *r, job_record *job, err_info *err)
@@ -235,7 +235,7 @@ err_code runner_renew(runner *r, err_info *err)
 {
     arena *a = arena_new();
     size_t count = 0;
-    job_record *jobs = a ? list_runs(r, a, &count) : NULL;
+    job_record *jobs = a ? list_runs(r, a, &count) : nullptr;
     err_code code = jobs ? ERR_OK : err_nomem(err);
     for (size_t i = 0; code == ERR_OK && i < count; i++)
         code = renew_run(r, &jobs[i], err);

@@ -4,8 +4,8 @@
 
 #include "server/app/app.h"
 
-/* NULL when out of memory. */
-MUST_CHECK runner *runner_new(app *service);
+/* null when out of memory. */
+[[nodiscard]] runner *runner_new(app *service);
 
 /* Only once runner_drain has given true, or if it was never started. */
 void runner_free(runner *r);
@@ -23,12 +23,12 @@ void runner_tick(runner *r);
 void runner_interrupt_job(runner *r, const char *id);
 void runner_interrupt_model(runner *r, const char *model);
 
-/* Tells the listener that a job has ended, perhaps elsewhere; or with NULL that any may have. */
+/* Tells the listener that a job has ended, perhaps elsewhere; or with null that any may have. */
 void runner_announce(runner *r, const char *id);
 
 /* Renews the leases of the jobs that run here, and stops those that have been canceled or given to another.
  */
-MUST_CHECK err_code runner_renew(runner *r, err_info *err);
+[[nodiscard]] err_code runner_renew(runner *r, err_info *err);
 
 /* Brings a job's progress and stage up to date, if it runs here. */
 void runner_update_progress(runner *r, job_record *job);

@@ -67,7 +67,7 @@ static err_code stage_table(store_stage *stage, const table *rows, arena *scratc
             table_attach(filled, rows->columns[i]);
     TRY(arena_status(scratch, err));
 
-    buffer bytes = {0};
+    buffer bytes = {};
     chunk_sink sink = store_stage_sink(stage);
     err_code code = table_encode(filled, 0, filled->rows, &bytes, err);
     if (code == ERR_OK)
@@ -79,7 +79,7 @@ static err_code stage_table(store_stage *stage, const table *rows, arena *scratc
 static err_code read_kept(const splicer *s, size_t chunk, arena *scratch, table **out, err_info *err)
 {
     table *all;
-    uint32_t *rows = NULL;
+    uint32_t *rows = nullptr;
     size_t count = 0;
     TRY(store_rows_read(s->parts->old_rows, chunk, s->parts->schema, scratch, &all, err));
     *out = all;
@@ -108,7 +108,7 @@ static void push_rows(table *to, const table *from)
 /* Stages an old chunk and the only new one as one. */
 static err_code extend_chunk(const splicer *s, size_t chunk, arena *scratch, err_info *err)
 {
-    table *kept, *added, *joined = table_take(scratch, s->parts->schema, NULL, 0);
+    table *kept, *added, *joined = table_take(scratch, s->parts->schema, nullptr, 0);
     if (!joined)
         return err_nomem(err);
     TRY(read_kept(s, chunk, scratch, &kept, err));
@@ -158,7 +158,7 @@ static err_code excise_chunk(const excision *cut, size_t chunk, size_t first_row
                              arena *scratch, err_info *err)
 {
     table *keys, *all, *key_schema = table_new(scratch, 0);
-    size_t rows = store_rows_in_chunk(cut->rows, chunk), counts[2] = {0};
+    size_t rows = store_rows_in_chunk(cut->rows, chunk), counts[2] = {};
     uint32_t *parts[2] = {arena_array(scratch, rows, sizeof(uint32_t)),
                           arena_array(scratch, rows, sizeof(uint32_t))};
     table_share(key_schema, cut->key->name, cut->key);

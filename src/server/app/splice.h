@@ -8,12 +8,12 @@
 typedef struct {
     const stored_rows *old_rows, *new_rows;
     const table *schema;      /* Wide enough for both. */
-    const column *replace_by; /* Old rows that share its value with a new one are dropped. Or NULL. */
+    const column *replace_by; /* Old rows that share its value with a new one are dropped. Or null. */
     team *team;
 } splice;
 
-MUST_CHECK err_code splice_into(const splice *parts, store_stage *stage, arena *a, size_t *dropped,
-                                err_info *err);
+[[nodiscard]] err_code splice_into(const splice *parts, store_stage *stage, arena *a, size_t *dropped,
+                                   err_info *err);
 
 typedef struct {
     const stored_rows *rows;
@@ -24,6 +24,6 @@ typedef struct {
     column *row_numbers;      /* with their numbers from 1. */
 } excision;
 
-MUST_CHECK err_code splice_out(const excision *cut, store_stage *stage, err_info *err);
+[[nodiscard]] err_code splice_out(const excision *cut, store_stage *stage, err_info *err);
 
 #endif

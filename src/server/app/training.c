@@ -11,7 +11,7 @@
 #include "server/app/webhooks/sender.h"
 #include "server/problem.h"
 
-#define LOADED_PROGRESS 0.05
+constexpr double LOADED_PROGRESS = 0.05;
 enum { MOST_ATTEMPTS = 3, RETRY_MICROSECONDS = 250000 };
 
 typedef struct {
@@ -92,8 +92,8 @@ static err_code record_failure(const training *tr, const err_info *cause, err_in
     if (is_interruption(cause))
         return store_job_release(tr->service->store, tr->job, err);
     arena *a = arena_new();
-    const json_t *problem = a ? json_in(a, problem_new(cause)) : NULL;
-    const char *text = problem ? json_text(a, problem) : NULL;
+    const json_t *problem = a ? json_in(a, problem_new(cause)) : nullptr;
+    const char *text = problem ? json_text(a, problem) : nullptr;
     model_news news = {.service = tr->service, .model = tr->job->model};
     announcer events = events_announcer(&news);
     err_code code = text ? store_job_fail(tr->service->store, tr->job, text, &events, err) : err_nomem(err);
@@ -136,7 +136,7 @@ void training_run(app *service, const job_record *job, team *t, double deadline,
     metrics_count_job(service->metrics, JOB_SUCCEEDED);
     log_field fields[] = {{"job", job->id, 0},
                           {"model", job->model, 0},
-                          {"version", NULL, (double)model.version},
-                          {"seconds", NULL, round((monotonic_seconds() - start) * 1000) / 1000}};
+                          {"version", nullptr, (double)model.version},
+                          {"seconds", nullptr, round((monotonic_seconds() - start) * 1000) / 1000}};
     log_event(LOG_LEVEL_INFO, "job_succeeded", fields, COUNT_OF(fields));
 }

@@ -8,7 +8,7 @@ err_code access_init(const http_setup *setup, const address *listen, access_rule
 {
     const config *settings = setup->config;
     *out = (access_rules){
-        .has_key = settings->api_key != NULL, .keys = setup->keys, .origins = &settings->cors_origins};
+        .has_key = settings->api_key != nullptr, .keys = setup->keys, .origins = &settings->cors_origins};
     if (!out->has_key && !address_is_loopback(listen))
         return err_field(err, "--listen",
                          "With no key, anyone who can reach %s could read and delete your data. "

@@ -17,11 +17,11 @@ typedef struct {
 } access_rules;
 
 /* Refuses to serve other machines without a key. */
-MUST_CHECK err_code access_init(const http_setup *setup, const address *listen, access_rules *out,
-                                err_info *err);
+[[nodiscard]] err_code access_init(const http_setup *setup, const address *listen, access_rules *out,
+                                   err_info *err);
 
-MUST_CHECK err_code access_check(const access_rules *rules, const request_head *head, key_demand demand,
-                                 err_info *err);
+[[nodiscard]] err_code access_check(const access_rules *rules, const request_head *head, key_demand demand,
+                                    err_info *err);
 
 bool access_admits_origin(const access_rules *rules, span origin);
 

@@ -16,7 +16,7 @@ typedef union {
 } address;
 
 /* With no port in `text`, it fails if `needs_port` and otherwise gives port 0. */
-MUST_CHECK bool address_parse(span text, bool needs_port, address *out);
+[[nodiscard]] bool address_parse(span text, bool needs_port, address *out);
 
 bool address_is_loopback(const address *a);
 unsigned address_port(const address *a);

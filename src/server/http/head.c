@@ -42,10 +42,9 @@ static void keep_single(scan *s, span name, span value, span *slot)
     *slot = value;
 }
 
-static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
-                                   const char *text, size_t text_size)
+static enum MHD_Result note_header(void *context, [[maybe_unused]] enum MHD_ValueKind kind, const char *key,
+                                   size_t key_size, const char *text, size_t text_size)
 {
-    (void)kind;
     scan *s = context;
     span name = {key, key_size};
     span value = {text, text_size};
@@ -76,7 +75,7 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
 
 err_code head_read(struct MHD_Connection *connection, request_head *out, err_info *err)
 {
-    *out = (request_head){0};
+    *out = (request_head){};
     scan s = {.head = out};
     MHD_get_connection_values_n(connection, MHD_HEADER_KIND, note_header, &s);
     if (s.conflicting.data)

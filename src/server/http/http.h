@@ -42,7 +42,7 @@ typedef struct {
     http_handler *handle;
     key_scope scope;
     http_body body;
-    const char *const *options; /* The query keys allowed, ended by NULL; "where.*" allows a prefix. */
+    const char *const *options; /* The query keys allowed, ended by null; "where.*" allows a prefix. */
     bool try_inline;            /* Otherwise the handler runs on the pool. */
 } http_route;
 
@@ -57,7 +57,7 @@ typedef struct {
 } http_setup;
 
 /* Listens, and logs the address (with the real port, if 0 was asked for) as the event "listening". */
-MUST_CHECK err_code http_start(const http_setup *setup, http_server **out, err_info *err);
+[[nodiscard]] err_code http_start(const http_setup *setup, http_server **out, err_info *err);
 
 unsigned http_port(const http_server *server);
 
@@ -73,7 +73,7 @@ void http_stop(http_server *server);
 
 /* For handlers. */
 
-/* NULL when absent. */
+/* null when absent. */
 const char *http_header(const http_call *call, const char *name);
 const char *http_option(const http_call *call, const char *name);
 
@@ -84,18 +84,18 @@ void http_add_header(http_call *call, const char *name, const char *value);
 void http_write_metrics(const http_call *call, buffer *out);
 
 /* An inline handler that finds its work too slow returns this, and is called again on the pool. */
-MUST_CHECK err_code http_defer(http_call *call);
+[[nodiscard]] err_code http_defer(http_call *call);
 
 /* A long poll, which holds no thread while it waits. A handler on the pool calls http_watch, then looks at
  * the state, and if there is no answer yet returns http_park. `next` runs on the pool after any http_wake of
  * the topic since the watch, or at the `deadline` (in monotonic_seconds); it may watch and park again. */
 void http_watch(http_call *call, const char *topic);
-MUST_CHECK err_code http_park(http_call *call, double deadline, http_handler *next, err_info *err);
+[[nodiscard]] err_code http_park(http_call *call, double deadline, http_handler *next, err_info *err);
 
 /* Whether a parked call's time is up, or the server is draining. */
 bool http_wait_is_over(const http_call *call);
 
-/* Any thread may wake. A NULL topic wakes all. */
+/* Any thread may wake. A null topic wakes all. */
 void http_wake(http_server *server, const char *topic);
 
 /* Sends `reply` and then whatever `produce` appends to `out`, until it appends nothing. It runs on the pool,

@@ -91,7 +91,7 @@ typedef struct {
 } poll_state;
 
 typedef struct {
-    http_producer *produce; /* NULL for a reply that is not a stream. */
+    http_producer *produce; /* null for a reply that is not a stream. */
     void *context;
     size_t sent; /* Of the call's `reply`, which holds each batch in turn. */
     bool has_ended;
@@ -105,7 +105,7 @@ struct exchange {
     client *client;
     double started;
     char id[LONGEST_REQUEST_ID + 1];
-    const char *cors_origin; /* The web app that may read the reply, or NULL. */
+    const char *cors_origin; /* The web app that may read the reply, or null. */
     const char *method;
     route_match match;
     bool is_counted; /* In its lane's open calls. */
@@ -132,7 +132,7 @@ static inline exchange *exchange_of(const http_call *call)
 }
 
 /* lane.c */
-MUST_CHECK err_code lane_start(lane *l, http_server *server, err_info *err);
+[[nodiscard]] err_code lane_start(lane *l, http_server *server, err_info *err);
 void lane_stop(lane *l);
 
 /* On the lane's thread, for each new request: suits the thread's scheduling to the load. */
@@ -141,7 +141,7 @@ void lane_count_call(lane *l, double now);
 /* Takes the socket, whether or not it can serve it. */
 void lane_add_connection(lane *l, int socket, const address *peer);
 
-/* NULL if there was no memory for it. */
+/* null if there was no memory for it. */
 client *connection_client(struct MHD_Connection *connection);
 int connection_socket(struct MHD_Connection *connection);
 
@@ -176,7 +176,7 @@ void tally_reply(const exchange *x);
 
 /* listener.c */
 void listener_raise_file_limit(const http_server *server);
-MUST_CHECK err_code listener_start(http_server *server, err_info *err);
+[[nodiscard]] err_code listener_start(http_server *server, err_info *err);
 void listener_stop(http_server *server);
 
 /* How many connections may be open: the setting, and a few more that are told of it. */
@@ -214,7 +214,7 @@ enum MHD_Result reply_send(exchange *x);
 enum MHD_Result reply_out_of_memory(struct MHD_Connection *connection);
 void reply_log_failure(const exchange *x, const char *event, unsigned status);
 
-/* stream.c. NULL when out of memory. */
+/* stream.c. null when out of memory. */
 struct MHD_Response *stream_response(exchange *x);
 
 #endif

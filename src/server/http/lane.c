@@ -7,16 +7,16 @@
 
 /* Holds the headers and, in half of it, each piece of a body. It is zeroed after every request, so a larger
  * one saves reads on large bodies and taxes small ones. */
-#define CONNECTION_MEMORY KIB(32)
+constexpr size_t CONNECTION_MEMORY = KIB(32);
 
 /* Calls a second above which a lane counts as busy, and the shortest time that they are counted over. */
-#define BUSY_RATE 10000.0
-#define RATE_SECONDS 0.05
+constexpr double BUSY_RATE = 10000.0;
+constexpr double RATE_SECONDS = 0.05;
 
 /* The default would decode a path before it is split, and cut it at %00. */
-static size_t leave_escaped(void *context, struct MHD_Connection *connection, char *text)
+static size_t leave_escaped([[maybe_unused]] void *context,
+                            [[maybe_unused]] struct MHD_Connection *connection, char *text)
 {
-    (void)context, (void)connection;
     return strlen(text);
 }
 
@@ -63,22 +63,22 @@ err_code lane_start(lane *l, http_server *server, err_info *err)
     unsigned flags =
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_TURBO;
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)listener_capacity(server), NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)server->setup.config->idle_timeout, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
-        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)leave_escaped, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)listener_capacity(server), nullptr},
+        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)server->setup.config->idle_timeout, nullptr},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, nullptr},
+        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)leave_escaped, nullptr},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)count_connection, l},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)request_end, l},
-        {MHD_OPTION_END, 0, NULL},
+        {MHD_OPTION_END, 0, nullptr},
     };
     l->server = server;
-    pthread_mutex_init(&l->clients_lock, NULL);
+    pthread_mutex_init(&l->clients_lock, nullptr);
     randombytes_buf(&l->request_ids, sizeof l->request_ids);
     l->tally = tally_new(server->setup.route_count);
     if (!l->tally)
         return err_nomem(err);
-    l->daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, request_advance, l, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    l->daemon = MHD_start_daemon(flags, 0, nullptr, nullptr, request_advance, l, MHD_OPTION_ARRAY, options,
+                                 MHD_OPTION_END);
     if (!l->daemon)
         mem_free(l->tally);
     return l->daemon ? ERR_OK : err_system(err, "start an HTTP thread");
@@ -94,7 +94,7 @@ void lane_count_call(lane *l, double now)
         return;
     bool is_busy = (double)l->recent_calls > BUSY_RATE * (now - l->counted_since);
     if (is_busy != l->is_busy)
-        pthread_setschedparam(pthread_self(), is_busy ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
+        pthread_setschedparam(pthread_self(), is_busy ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){});
     l->is_busy = is_busy;
     l->recent_calls = 0;
     l->counted_since = now;

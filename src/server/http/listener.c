@@ -58,7 +58,7 @@ static bool accept_one(http_server *server)
 {
     if (count_connections(server) >= listener_capacity(server))
         return false;
-    address peer = {0};
+    address peer = {};
     socklen_t size = sizeof peer;
     int accepted = accept4(server->listener, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (accepted < 0)
@@ -73,7 +73,7 @@ static void *accept_all(void *context)
     while (!server->stopping)
         if (!accept_one(server))
             usleep(PAUSE_MICROSECONDS);
-    return NULL;
+    return nullptr;
 }
 
 static bool set_option(int socket, int level, int name, int value)
@@ -98,7 +98,7 @@ err_code listener_start(http_server *server, err_info *err)
     if (!open_socket(server))
         return err_set(err, ERR_UNAVAILABLE, "Could not listen on %s: %s. Choose another with --listen.",
                        server->setup.config->listen, strerror(errno));
-    errno = pthread_create(&server->acceptor, NULL, accept_all, server);
+    errno = pthread_create(&server->acceptor, nullptr, accept_all, server);
     server->has_acceptor = errno == 0;
     return server->has_acceptor ? ERR_OK : err_system(err, "start a thread");
 }
@@ -108,7 +108,7 @@ void listener_stop(http_server *server)
     server->stopping = true;
     if (server->has_acceptor) {
         shutdown(server->listener, SHUT_RDWR); /* Ends the wait in accept. */
-        pthread_join(server->acceptor, NULL);
+        pthread_join(server->acceptor, nullptr);
     }
     if (server->listener >= 0)
         close(server->listener);

@@ -24,7 +24,7 @@ client *client_add(lane *l, int socket, bool is_surplus)
 {
     client *c = mem_array(1, sizeof *c);
     if (!c)
-        return NULL;
+        return nullptr;
     *c = (client){.socket = socket, .is_surplus = is_surplus, .since = monotonic_seconds()};
     pthread_mutex_lock(&l->clients_lock);
     LIST_INSERT_HEAD(&l->clients, c, link);
@@ -53,7 +53,7 @@ void client_enter(client *c, client_phase phase)
 
 static uint64_t bytes_moved(const client *c, client_phase phase)
 {
-    struct tcp_info info = {0};
+    struct tcp_info info = {};
     socklen_t size = sizeof info;
     getsockopt(c->socket, IPPROTO_TCP, TCP_INFO, &info, &size);
     return phase == CLIENT_READS ? info.tcpi_bytes_acked : info.tcpi_bytes_received;

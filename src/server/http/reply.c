@@ -84,13 +84,13 @@ static bool add_headers(const exchange *x, struct MHD_Response *response)
 static void write_problem(exchange *x)
 {
     http_call *call = &x->call;
-    x->stream.produce = NULL;
+    x->stream.produce = nullptr;
     x->header_count = 0;
     if (x->outcome == ERR_METHOD && x->match.allow)
         http_add_header(call, "Allow", x->match.allow);
     call->status = problem_status(x->outcome);
     buffer_destroy(&call->reply);
-    call->reply = (buffer){0};
+    call->reply = (buffer){};
 
     json_t *problem = problem_new(&x->err);
     if (problem)

@@ -7,11 +7,11 @@
 /* How much of a refused body is read and dropped. A client that is still sending when the connection closes
  * sees a broken pipe in place of the refusal. A body that is declared larger is refused at once; a chunked
  * one, whose end is not known, is read on for a while. */
-#define DISCARD_LIMIT MIB(64)
-#define DISCARD_SECONDS 30.0
+constexpr size_t DISCARD_LIMIT = MIB(64);
+constexpr double DISCARD_SECONDS = 30.0;
 
 /* How much of a body must have come before the rest of its declared size is set aside. */
-#define EARNEST_SIZE KIB(256)
+constexpr size_t EARNEST_SIZE = KIB(256);
 
 static err_code check_size(const exchange *x, size_t size, err_info *err)
 {
@@ -169,11 +169,11 @@ static enum MHD_Result answer(exchange *x)
 static exchange *exchange_new(lane *l, struct MHD_Connection *connection, const char *method, const char *url)
 {
     client *sender = connection_client(connection);
-    arena *a = sender ? arena_new() : NULL;
-    exchange *x = a ? arena_zeroed(a, 1, sizeof *x) : NULL;
+    arena *a = sender ? arena_new() : nullptr;
+    exchange *x = a ? arena_zeroed(a, 1, sizeof *x) : nullptr;
     if (!x) {
         arena_free(a);
-        return NULL;
+        return nullptr;
     }
     x->server = l->server;
     x->lane = l;
@@ -193,7 +193,7 @@ static exchange *exchange_new(lane *l, struct MHD_Connection *connection, const 
 static void exchange_free(void *context)
 {
     exchange *x = context;
-    lane *counted_in = x->is_counted ? x->lane : NULL;
+    lane *counted_in = x->is_counted ? x->lane : nullptr;
     spool_destroy(&x->call.body);
     buffer_destroy(&x->call.reply);
     arena_free(x->call.arena);
@@ -223,12 +223,11 @@ enum MHD_Result request_advance(void *context, struct MHD_Connection *connection
 }
 
 /* Comes for every request, also when the client has gone, and never while the connection is suspended. */
-void request_end(void *context, struct MHD_Connection *connection, void **state,
+void request_end([[maybe_unused]] void *context, struct MHD_Connection *connection, void **state,
                  enum MHD_RequestTerminationCode reason)
 {
-    (void)context;
     exchange *x = *state;
-    *state = NULL;
+    *state = nullptr;
     if (!x)
         return;
     client_enter(x->client, CLIENT_ASKS);

@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "server/http/url.h"
 
-/* Gives the rest of the pattern if its next part is `literal`, and otherwise NULL. */
+/* Gives the rest of the pattern if its next part is `literal`, and otherwise null. */
 static const char *skip_literal(const char *pattern, span literal)
 {
     for (size_t i = 0; i < literal.size; i++)
         if (pattern[i] != literal.data[i] || pattern[i] == '/')
-            return NULL;
+            return nullptr;
     return pattern + literal.size;
 }
 
@@ -26,13 +26,13 @@ static bool matches(const char *pattern, const url_path *path, const char *captu
         } else {
             assert(captured < HTTP_MAX_CAPTURES);
             captures[captured++] = segment.data;
-            pattern = segment.size > 0 ? strchrnul(pattern, '/') : NULL;
+            pattern = segment.size > 0 ? strchrnul(pattern, '/') : nullptr;
         }
         if (!pattern)
             return false;
     }
     while (captured < HTTP_MAX_CAPTURES)
-        captures[captured++] = NULL;
+        captures[captured++] = nullptr;
     return *pattern == '\0';
 }
 
@@ -42,10 +42,10 @@ static const char *owning_pattern(const http_setup *setup, const url_path *path,
     for (size_t i = 0; i < setup->route_count; i++)
         if (matches(setup->routes[i].pattern, path, call->captures))
             return setup->routes[i].pattern;
-    return NULL;
+    return nullptr;
 }
 
-/* The methods of the routes with that pattern, as an Allow header lists them; NULL when out of memory. */
+/* The methods of the routes with that pattern, as an Allow header lists them; null when out of memory. */
 static const char *list_methods(const http_setup *setup, const char *pattern, http_call *call)
 {
     const char *list = "";
@@ -62,7 +62,7 @@ static const char *list_methods(const http_setup *setup, const char *pattern, ht
 err_code router_find(const http_setup *setup, const char *method, http_call *call, route_match *out,
                      err_info *err)
 {
-    *out = (route_match){0};
+    *out = (route_match){};
     url_path path;
     TRY(url_split_path(call->path, call->arena, &path, err));
     const char *pattern = owning_pattern(setup, &path, call);
@@ -108,10 +108,9 @@ static err_code check_option(const http_route *route, const http_call *call, con
     return err_unknown(err, name, "option", name, route->options, count);
 }
 
-static enum MHD_Result collect_option(void *context, enum MHD_ValueKind kind, const char *name,
-                                      const char *value)
+static enum MHD_Result collect_option(void *context, [[maybe_unused]] enum MHD_ValueKind kind,
+                                      const char *name, const char *value)
 {
-    (void)kind;
     name_value **next = context;
     if (*name || value) /* Two ampersands in a row hold no option. */
         *(*next)++ = (name_value){name, value ? value : ""};
@@ -121,7 +120,7 @@ static enum MHD_Result collect_option(void *context, enum MHD_ValueKind kind, co
 err_code router_read_options(const http_route *route, struct MHD_Connection *connection, http_call *call,
                              err_info *err)
 {
-    int count = MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    int count = MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, nullptr, nullptr);
     if (count <= 0)
         return ERR_OK;
     name_value *options = arena_array(call->arena, (size_t)count, sizeof *options);

@@ -32,8 +32,8 @@ err_code http_start(const http_setup *setup, http_server **out, err_info *err)
         return err_nomem(err);
     server->setup = *setup;
     server->listener = -1;
-    pthread_mutex_init(&server->polls.lock, NULL);
-    pthread_mutex_init(&server->refused.lock, NULL);
+    pthread_mutex_init(&server->polls.lock, nullptr);
+    pthread_mutex_init(&server->refused.lock, nullptr);
     err_code code = start_parts(server, err);
     if (code != ERR_OK) {
         http_stop(server);

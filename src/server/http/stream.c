@@ -4,10 +4,10 @@
 #include "server/problem.h"
 
 /* Large enough to make the trip to the pool and back a small part of the cost. */
-#define BATCH_SIZE KIB(512)
+constexpr size_t BATCH_SIZE = KIB(512);
 
 /* What an HTTP/1.0 client is sent at a time. Chunks are cut to the connection's memory instead. */
-#define BLOCK_SIZE KIB(64)
+constexpr size_t BLOCK_SIZE = KIB(64);
 
 void http_stream(http_call *call, http_producer *produce, void *context)
 {
@@ -31,9 +31,8 @@ static void produce_on_pool(exchange *x)
     MHD_resume_connection(x->connection);
 }
 
-static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
+static ssize_t read_stream(void *context, [[maybe_unused]] uint64_t position, char *out, size_t room)
 {
-    (void)position;
     exchange *x = context;
     stream_state *stream = &x->stream;
     buffer *batch = &x->call.reply;
@@ -63,5 +62,5 @@ struct MHD_Response *stream_response(exchange *x)
     /* libmicrohttpd 0.9 sends the closing chunk even for HEAD, where it would start the next reply. */
     if (strcmp(x->method, "HEAD") == 0)
         x->must_close = true;
-    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_SIZE, read_stream, x, NULL);
+    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_SIZE, read_stream, x, nullptr);
 }

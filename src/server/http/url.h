@@ -12,7 +12,7 @@ typedef struct {
 } url_path;
 
 /* Both give valid UTF-8 with no NUL, in the arena, or else ERR_MALFORMED. */
-MUST_CHECK err_code url_decode(span encoded, arena *a, span *out, err_info *err);
-MUST_CHECK err_code url_split_path(const char *path, arena *a, url_path *out, err_info *err);
+[[nodiscard]] err_code url_decode(span encoded, arena *a, span *out, err_info *err);
+[[nodiscard]] err_code url_split_path(const char *path, arena *a, url_path *out, err_info *err);
 
 #endif

@@ -24,13 +24,13 @@ static const embedded_file *find_file(const char *name)
     for (const embedded_file *file = embedded_files; file->path; file++)
         if (strcmp(strrchr(file->path, '/') + 1, name) == 0)
             return file;
-    return NULL;
+    return nullptr;
 }
 
 static err_code reply_file(http_call *call, const char *name, err_info *err)
 {
     const embedded_file *file = find_file(name);
-    call->content_type = file ? option_find(media_types, COUNT_OF(media_types), strrchr(name, '.')) : NULL;
+    call->content_type = file ? option_find(media_types, COUNT_OF(media_types), strrchr(name, '.')) : nullptr;
     if (!call->content_type)
         return err_set(err, ERR_NOT_FOUND, "The console has no file '%.*s'.", QUOTED(span_of(name)));
     http_add_header(call, "Content-Security-Policy", POLICY);

@@ -41,7 +41,7 @@ static err_code reply_job(http_call *call, const job_record *job, err_info *err)
 /* The problem of a job that failed or was canceled, with the job's id. */
 static err_code reply_job_problem(http_call *call, const job_record *job, err_info *err)
 {
-    json_t *problem = NULL;
+    json_t *problem = nullptr;
     if (job->error) {
         TRY(json_parse(span_of(job->error), call->arena, &problem, err));
     } else {

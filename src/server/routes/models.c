@@ -51,7 +51,7 @@ static err_code reply_model_list(http_call *call, const char *name, err_info *er
 
 err_code list_models(http_call *call, err_info *err)
 {
-    return reply_model_list(call, NULL, err);
+    return reply_model_list(call, nullptr, err);
 }
 
 err_code list_versions(http_call *call, err_info *err)

@@ -6,7 +6,7 @@
 #include "server/routes/request.h"
 
 enum { DEFAULT_LIMIT = 100 };
-#define STREAM_PIECE KIB(512)
+constexpr size_t STREAM_PIECE = KIB(512);
 
 static const char *const format_names[] = {
     [FORMAT_JSON] = "json", [FORMAT_NDJSON] = "ndjson", [FORMAT_CSV] = "csv"};
@@ -22,7 +22,7 @@ static const struct {
 static table_format accepted_format(const char *accept)
 {
     table_format chosen = FORMAT_JSON;
-    const char *earliest = NULL;
+    const char *earliest = nullptr;
     for (size_t i = 0; accept && i < COUNT_OF(media_types); i++) {
         const char *found = strcasestr(accept, media_types[i].accepted);
         if (found && (!earliest || found < earliest)) {

@@ -18,7 +18,7 @@ static err_code parse_object(span text, arena *a, json_t **out, err_info *err)
 
 err_code request_object(http_call *call, json_t **out, err_info *err)
 {
-    buffer scratch = {0};
+    buffer scratch = {};
     span text;
     err_code code = spool_view(&call->body, 0, call->body.size, &scratch, &text, err);
     if (code == ERR_OK)

@@ -4,16 +4,16 @@
 #include "server/routes/reply.h"
 #include "table/read.h"
 
-static const char *const no_options[] = {NULL};
-static const char *const wait_options[] = {"wait", NULL};
-static const char *const upload_options[] = {READ_OPTION_NAMES, "type.*", NULL};
-static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, "type.*", NULL};
-static const char *const predict_options[] = {"format",          "raw", "alert_rate", "explain", "notify",
-                                              READ_OPTION_NAMES, NULL};
-static const char *const table_options[] = {TABLE_OPTION_NAMES, NULL};
-static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", NULL};
-static const char *const marker_options[] = {"bbox", "zoom", NULL};
-static const char *const image_options[] = {"colors", "dither", "format", NULL};
+static const char *const no_options[] = {nullptr};
+static const char *const wait_options[] = {"wait", nullptr};
+static const char *const upload_options[] = {READ_OPTION_NAMES, "type.*", nullptr};
+static const char *const append_options[] = {"replace_by", READ_OPTION_NAMES, "type.*", nullptr};
+static const char *const predict_options[] = {"format",          "raw",  "alert_rate", "explain", "notify",
+                                              READ_OPTION_NAMES, nullptr};
+static const char *const table_options[] = {TABLE_OPTION_NAMES, nullptr};
+static const char *const row_view_options[] = {TABLE_OPTION_NAMES, "include_bought", nullptr};
+static const char *const marker_options[] = {"bbox", "zoom", nullptr};
+static const char *const image_options[] = {"colors", "dither", "format", nullptr};
 
 enum { POOLED = false, INLINE = true };
 

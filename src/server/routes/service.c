@@ -7,7 +7,7 @@
 #include "server/routes/handlers.h"
 #include "server/routes/reply.h"
 
-#define FILE_PIECE KIB(512)
+constexpr size_t FILE_PIECE = KIB(512);
 
 /* The server listens only once the database is open, and answers 503 itself while it drains. */
 err_code get_health(http_call *call, err_info *err)

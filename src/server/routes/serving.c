@@ -7,10 +7,10 @@
 
 /* Reading a body of this size, or predicting for this long, holds up the thread's other connections for
  * about as long as a trip through the pool would cost. */
-#define INLINE_BODY_SIZE KIB(256)
-#define INLINE_NANOSECONDS 200e3
+constexpr size_t INLINE_BODY_SIZE = KIB(256);
+constexpr double INLINE_NANOSECONDS = 200e3;
 
-/* Gives NULL when the call is inline and the model would have to be loaded. */
+/* Gives null when the call is inline and the model would have to be loaded. */
 static err_code find_model(http_call *call, const served_model **out, err_info *err)
 {
     model_ref ref;
@@ -94,7 +94,7 @@ err_code predict(http_call *call, err_info *err)
     if (!served || (call->is_inline && !is_quick_to_read))
         return http_defer(call);
 
-    team *t = call->is_inline ? NULL : team_in(call->arena, service->config->threads);
+    team *t = call->is_inline ? nullptr : team_in(call->arena, service->config->threads);
     table *rows, *answers;
     TRY(read_rows(call, request, served->model, t, &rows, err));
     if (call->is_inline && (double)rows->rows * ml_model_row_cost(served->model) > INLINE_NANOSECONDS)

@@ -25,7 +25,7 @@ err_code list_webhooks(http_call *call, err_info *err)
 {
     const app *service = call->context;
     table *webhooks;
-    TRY(store_webhook_list(service->store, NULL, call->arena, &webhooks, err));
+    TRY(store_webhook_list(service->store, nullptr, call->arena, &webhooks, err));
     return reply_table(call, table_source_of(webhooks), err);
 }
 

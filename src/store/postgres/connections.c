@@ -26,13 +26,12 @@ static void disconnect(transaction *connection)
 {
     PQfinish(connection->handle);
     arena_free(connection->arena);
-    connection->handle = NULL;
-    connection->arena = NULL;
+    connection->handle = nullptr;
+    connection->arena = nullptr;
 }
 
-static void ignore_notice(void *context, const char *message)
+static void ignore_notice([[maybe_unused]] void *context, [[maybe_unused]] const char *message)
 {
-    (void)context, (void)message;
 }
 
 /* What the address says overrules the settings before it. */
@@ -40,16 +39,16 @@ static err_code try_connecting(transaction *connection, err_info *err)
 {
     const char *names[] = {
         "connect_timeout",           "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
-        "fallback_application_name", "dbname",           "client_encoding", NULL};
-    const char *values[] = {"3", "10000", "5", "2", "kindred", connection->owner->location, "UTF8", NULL};
+        "fallback_application_name", "dbname",           "client_encoding", nullptr};
+    const char *values[] = {"3", "10000", "5", "2", "kindred", connection->owner->location, "UTF8", nullptr};
     connection->arena = arena_new();
-    connection->statements = connection->arena ? dictionary_new(connection->arena, 0) : NULL;
+    connection->statements = connection->arena ? dictionary_new(connection->arena, 0) : nullptr;
     if (!connection->statements)
         return err_nomem(err);
     connection->handle = PQconnectdbParams(names, values, true);
     if (PQstatus(connection->handle) != CONNECTION_OK)
         return postgres_lost(err);
-    PQsetNoticeProcessor(connection->handle, ignore_notice, NULL);
+    PQsetNoticeProcessor(connection->handle, ignore_notice, nullptr);
     return postgres_script(connection, SESSION_SETTINGS, err);
 }
 
@@ -89,7 +88,8 @@ static bool has_stray_at_sign(const char *location)
 /* libpq's complaint about an address may quote it, password and all. */
 static err_code connect_first(db *d, err_info *err)
 {
-    PQconninfoOption *parsed = has_stray_at_sign(d->location) ? NULL : PQconninfoParse(d->location, NULL);
+    PQconninfoOption *parsed =
+        has_stray_at_sign(d->location) ? nullptr : PQconninfoParse(d->location, nullptr);
     if (!parsed)
         return err_set(err, ERR_INVALID,
                        "The database's address is not like postgresql://user:password@host:5432/name. "
@@ -149,7 +149,7 @@ static transaction *find_free(db *d, db_access access)
     for (transaction *connection = first; connection < limit; connection++)
         if (!connection->taken)
             return connection;
-    return NULL;
+    return nullptr;
 }
 
 static err_code begin(db *d, db_access access, transaction **out, err_info *err)
@@ -165,7 +165,8 @@ static err_code begin(db *d, db_access access, transaction **out, err_info *err)
 
 static err_code now(transaction *tx, int64_t *out, err_info *err)
 {
-    return db_number(tx, "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint", NULL, out, err);
+    return db_number(tx, "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint", nullptr, out,
+                     err);
 }
 
 static err_code notify(transaction *tx, const char *topic, err_info *err)
@@ -178,7 +179,7 @@ static err_code listen_for(db *d, int milliseconds, db_hearer *hear, void *conte
     transaction *listener = &d->listener;
     if (PQstatus(listener->handle) != CONNECTION_OK) {
         TRY(start_with(listener, "LISTEN kindred", err));
-        hear(context, NULL);
+        hear(context, nullptr);
     }
     struct pollfd news = {.fd = PQsocket(listener->handle), .events = POLLIN};
     if (poll(&news, 1, milliseconds) > 0 && !PQconsumeInput(listener->handle))

@@ -16,7 +16,7 @@ enum { MAX_CONNECTIONS = 12, CONNECTIONS_IN_TURN = 3 };
 struct transaction {
     const db_driver *driver;
     db *owner;
-    PGconn *handle;         /* NULL until it is needed, and after it was lost. */
+    PGconn *handle;         /* null until it is needed, and after it was lost. */
     arena *arena;           /* As long as the handle. */
     dictionary *statements; /* Those that are prepared, each under its number. */
     bool taken;
@@ -34,16 +34,16 @@ struct db {
 /* statements.c */
 
 /* Runs statements that take no arguments and give no rows. */
-MUST_CHECK err_code postgres_script(transaction *tx, const char *script, err_info *err);
+[[nodiscard]] err_code postgres_script(transaction *tx, const char *script, err_info *err);
 err_code postgres_lost(err_info *err);
 
-MUST_CHECK err_code postgres_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
-                                  void *context, err_info *err);
+[[nodiscard]] err_code postgres_each(transaction *tx, const char *sql, const db_value *args,
+                                     db_visitor *visit, void *context, err_info *err);
 int postgres_row_size(db_row *row);
 db_value postgres_row_value(db_row *row, int cell);
-MUST_CHECK err_code postgres_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
-                                       err_info *err);
-MUST_CHECK err_code postgres_schema_version(transaction *tx, int64_t *out, err_info *err);
-MUST_CHECK err_code postgres_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
+[[nodiscard]] err_code postgres_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
+                                          err_info *err);
+[[nodiscard]] err_code postgres_schema_version(transaction *tx, int64_t *out, err_info *err);
+[[nodiscard]] err_code postgres_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
 
 #endif

@@ -69,7 +69,7 @@ static const name_value dialect[] = {
 
 static buffer translate(const char *sql)
 {
-    buffer out = {0};
+    buffer out = {};
     while (*sql) {
         const name_value *word = dialect;
         while (word < dialect + COUNT_OF(dialect) && strncmp(sql, word->name, strlen(word->name)) != 0)
@@ -87,7 +87,7 @@ static buffer translate(const char *sql)
 
 typedef struct {
     int count;
-    Oid types[MAX_ARGUMENTS]; /* 0 leaves a NULL's to the server. */
+    Oid types[MAX_ARGUMENTS]; /* 0 leaves a null's to the server. */
     const char *values[MAX_ARGUMENTS];
     int sizes[MAX_ARGUMENTS], formats[MAX_ARGUMENTS];
     uint64_t integers[MAX_ARGUMENTS];
@@ -99,7 +99,8 @@ static void bind_arguments(const char *sql, const db_value *args, arguments *out
         [DB_NULL] = 0, [DB_INTEGER] = OID_INT8, [DB_TEXT] = OID_TEXT, [DB_BYTES] = OID_BYTEA};
     out->count = 0;
     for (const char *mark = strchr(sql, '$'); mark; mark = strchr(mark + 1, '$'))
-        out->count = (int)size_max((size_t)out->count, size_min(strtoul(mark + 1, NULL, 10), MAX_ARGUMENTS));
+        out->count =
+            (int)size_max((size_t)out->count, size_min(strtoul(mark + 1, nullptr, 10), MAX_ARGUMENTS));
     for (int i = 0; i < out->count; i++) {
         out->integers[i] = htobe64((uint64_t)args[i].integer);
         span bytes = args[i].type == DB_INTEGER ? (span){(const char *)&out->integers[i], sizeof(int64_t)}
@@ -195,7 +196,7 @@ err_code postgres_schema_version(transaction *tx, int64_t *out, err_info *err)
 {
     TRY(postgres_script(tx, "CREATE TABLE IF NOT EXISTS kindred_migrations (version BIGINT PRIMARY KEY)",
                         err));
-    return db_number(tx, "SELECT coalesce(max(version), 0) FROM kindred_migrations", NULL, out, err);
+    return db_number(tx, "SELECT coalesce(max(version), 0) FROM kindred_migrations", nullptr, out, err);
 }
 
 /* Chunks are packed already, and trying to compress them would only cost time. */

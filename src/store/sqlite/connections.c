@@ -35,7 +35,7 @@ static const char READER_SETTINGS[] = "PRAGMA temp_store = MEMORY;"
 static err_code connect_to_file(transaction *connection, int mode, err_info *err)
 {
     int result =
-        sqlite3_open_v2(connection->owner->path, &connection->handle, mode | SQLITE_OPEN_NOMUTEX, NULL);
+        sqlite3_open_v2(connection->owner->path, &connection->handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
     TRY(sqlite_check(connection->handle, result, err));
     sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS);
     return ERR_OK;
@@ -45,10 +45,10 @@ void sqlite_disconnect(transaction *connection)
 {
     if (!connection->handle)
         return;
-    while (sqlite3_next_stmt(connection->handle, NULL))
-        sqlite3_finalize(sqlite3_next_stmt(connection->handle, NULL));
+    while (sqlite3_next_stmt(connection->handle, nullptr))
+        sqlite3_finalize(sqlite3_next_stmt(connection->handle, nullptr));
     sqlite3_close(connection->handle);
-    connection->handle = NULL;
+    connection->handle = nullptr;
 }
 
 err_code sqlite_connect_reader(transaction *reader, err_info *err)
@@ -82,11 +82,11 @@ static err_code lock_file(db *d, const char *location, err_info *err)
 static err_code adopt_file(transaction *writer, err_info *err)
 {
     int64_t is_ours, objects;
-    TRY(db_number(writer, "SELECT application_id = " APPLICATION_ID " FROM pragma_application_id", NULL,
+    TRY(db_number(writer, "SELECT application_id = " APPLICATION_ID " FROM pragma_application_id", nullptr,
                   &is_ours, err));
     if (is_ours)
         return ERR_OK;
-    TRY(db_number(writer, "SELECT count(*) FROM sqlite_master", NULL, &objects, err));
+    TRY(db_number(writer, "SELECT count(*) FROM sqlite_master", nullptr, &objects, err));
     if (objects > 0)
         return sqlite_check(writer->handle, SQLITE_NOTADB, err);
     return sqlite_script(writer, NEW_FILE_SETTINGS, err);
@@ -102,7 +102,7 @@ static err_code open_file(db *d, const char *location, err_info *err)
     TRY(lock_file(d, location, err));
 
     /* SQLite reads meanings into names such as ":memory:" and "file:x", but not into absolute ones. */
-    d->path = realpath(location, NULL);
+    d->path = realpath(location, nullptr);
     if (!d->path)
         return err_system(err, "find the database");
     sqlite_remove_copy(d);

@@ -28,14 +28,14 @@ static err_code write_copy(transaction *reader, const char *path, int file, err_
     TRY(db_number(reader,
                   "SELECT (page_count - freelist_count) * page_size "
                   "FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
-                  NULL, &size, err));
+                  nullptr, &size, err));
     TRY(disk_check_room(file, (size_t)size, err));
     return db_run(reader, "VACUUM INTO $1", ARGS(db_text(path)), err);
 }
 
 static err_code clean_copy(transaction *copy, const char *path, const char *script, err_info *err)
 {
-    int opened = sqlite3_open_v2(path, &copy->handle, SQLITE_OPEN_READWRITE, NULL);
+    int opened = sqlite3_open_v2(path, &copy->handle, SQLITE_OPEN_READWRITE, nullptr);
     TRY(sqlite_check(copy->handle, opened, err));
     TRY(sqlite_script(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON",
                       err));

@@ -15,7 +15,7 @@ enum { MAX_READERS = 32 };
 struct transaction {
     const db_driver *driver;
     db *owner;
-    sqlite3 *handle; /* A reader's is NULL until it is first needed. */
+    sqlite3 *handle; /* A reader's is null until it is first needed. */
     bool taken;      /* Of a reader. */
 };
 
@@ -44,14 +44,14 @@ struct db {
 /* statements.c */
 
 /* ERR_OK for SQLITE_OK and SQLITE_DONE; otherwise describes the failure. */
-MUST_CHECK err_code sqlite_check(sqlite3 *handle, int result, err_info *err);
+[[nodiscard]] err_code sqlite_check(sqlite3 *handle, int result, err_info *err);
 
 /* Runs statements without keeping them prepared, as pragmas need: many act while they are compiled. */
-MUST_CHECK err_code sqlite_script(transaction *tx, const char *script, err_info *err);
+[[nodiscard]] err_code sqlite_script(transaction *tx, const char *script, err_info *err);
 
 /* connections.c */
 
-MUST_CHECK err_code sqlite_connect_reader(transaction *reader, err_info *err);
+[[nodiscard]] err_code sqlite_connect_reader(transaction *reader, err_info *err);
 void sqlite_disconnect(transaction *connection);
 
 /* copy.c */
@@ -61,7 +61,7 @@ void sqlite_remove_copy(const db *d);
 /* upkeep.c */
 
 /* Takes checkpoints over from SQLite. */
-MUST_CHECK err_code sqlite_log_watch(db *d, err_info *err);
+[[nodiscard]] err_code sqlite_log_watch(db *d, err_info *err);
 
 /* Before a write, with the write lock held: empties the log if it has grown too long. */
 void sqlite_log_bound(db *d, db_access access);
@@ -71,18 +71,18 @@ void sqlite_log_write_back(const db *d);
 
 /* The members of sqlite_driver. */
 
-MUST_CHECK err_code sqlite_begin(db *d, db_access access, transaction **out, err_info *err);
-MUST_CHECK err_code sqlite_end(transaction *tx, err_code outcome, err_info *err);
-MUST_CHECK err_code sqlite_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
-                                void *context, err_info *err);
-MUST_CHECK err_code sqlite_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
-                                     err_info *err);
-MUST_CHECK err_code sqlite_schema_version(transaction *tx, int64_t *out, err_info *err);
-MUST_CHECK err_code sqlite_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
-MUST_CHECK err_code sqlite_tidy(db *d, bool *more, err_info *err);
+[[nodiscard]] err_code sqlite_begin(db *d, db_access access, transaction **out, err_info *err);
+[[nodiscard]] err_code sqlite_end(transaction *tx, err_code outcome, err_info *err);
+[[nodiscard]] err_code sqlite_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
+                                   void *context, err_info *err);
+[[nodiscard]] err_code sqlite_read_data(transaction *tx, const char *table_name, int64_t id, buffer *out,
+                                        err_info *err);
+[[nodiscard]] err_code sqlite_schema_version(transaction *tx, int64_t *out, err_info *err);
+[[nodiscard]] err_code sqlite_migrate(transaction *tx, const char *script, int64_t version, err_info *err);
+[[nodiscard]] err_code sqlite_tidy(db *d, bool *more, err_info *err);
 void sqlite_shrink_soon(db *d);
-MUST_CHECK err_code sqlite_copy(db *d, const char *script, int *file, err_info *err);
-MUST_CHECK err_code sqlite_check_room(transaction *tx, size_t bytes, err_info *err);
+[[nodiscard]] err_code sqlite_copy(db *d, const char *script, int *file, err_info *err);
+[[nodiscard]] err_code sqlite_check_room(transaction *tx, size_t bytes, err_info *err);
 int sqlite_row_size(db_row *row);
 db_value sqlite_row_value(db_row *row, int cell);
 

@@ -41,16 +41,16 @@ err_code sqlite_check(sqlite3 *handle, int result, err_info *err)
 
 err_code sqlite_script(transaction *tx, const char *script, err_info *err)
 {
-    return sqlite_check(tx->handle, sqlite3_exec(tx->handle, script, NULL, NULL, NULL), err);
+    return sqlite_check(tx->handle, sqlite3_exec(tx->handle, script, nullptr, nullptr, nullptr), err);
 }
 
 /* A connection's own list of its statements serves as the cache: the store has only a few dozen. */
 static int prepare(sqlite3 *handle, const char *sql, sqlite3_stmt **out)
 {
-    for (*out = sqlite3_next_stmt(handle, NULL); *out; *out = sqlite3_next_stmt(handle, *out))
+    for (*out = sqlite3_next_stmt(handle, nullptr); *out; *out = sqlite3_next_stmt(handle, *out))
         if (strcmp(sqlite3_sql(*out), sql) == 0)
             return SQLITE_OK;
-    return sqlite3_prepare_v3(handle, sql, -1, SQLITE_PREPARE_PERSISTENT, out, NULL);
+    return sqlite3_prepare_v3(handle, sql, -1, SQLITE_PREPARE_PERSISTENT, out, nullptr);
 }
 
 static int bind_value(sqlite3_stmt *statement, int slot, db_value value)
@@ -73,7 +73,7 @@ static int bind_arguments(sqlite3_stmt *statement, const db_value *args)
 {
     int result = SQLITE_OK;
     for (int slot = sqlite3_bind_parameter_count(statement); slot > 0 && result == SQLITE_OK; slot--) {
-        long number = strtol(sqlite3_bind_parameter_name(statement, slot) + 1, NULL, 10);
+        long number = strtol(sqlite3_bind_parameter_name(statement, slot) + 1, nullptr, 10);
         result = bind_value(statement, slot, args[number - 1]);
     }
     return result;
@@ -145,7 +145,7 @@ err_code sqlite_read_data(transaction *tx, const char *table_name, int64_t id, b
 
 err_code sqlite_schema_version(transaction *tx, int64_t *out, err_info *err)
 {
-    return db_number(tx, "PRAGMA user_version", NULL, out, err);
+    return db_number(tx, "PRAGMA user_version", nullptr, out, err);
 }
 
 err_code sqlite_migrate(transaction *tx, const char *script, int64_t version, err_info *err)

@@ -47,7 +47,7 @@ static err_code begin_read(transaction *reader, err_info *err)
 {
     if (!reader->handle)
         TRY(sqlite_connect_reader(reader, err));
-    return db_run(reader, "BEGIN", NULL, err);
+    return db_run(reader, "BEGIN", nullptr, err);
 }
 
 static err_code begin_write(db *d, db_access access, err_info *err)
@@ -59,7 +59,7 @@ static err_code begin_write(db *d, db_access access, err_info *err)
         d->write_access = access;
     }
     sqlite_log_bound(d, access);
-    return db_run(&d->writer, "BEGIN IMMEDIATE", NULL, err);
+    return db_run(&d->writer, "BEGIN IMMEDIATE", nullptr, err);
 }
 
 err_code sqlite_begin(db *d, db_access access, transaction **out, err_info *err)
@@ -74,11 +74,11 @@ err_code sqlite_begin(db *d, db_access access, transaction **out, err_info *err)
 err_code sqlite_end(transaction *tx, err_code outcome, err_info *err)
 {
     if (outcome == ERR_OK)
-        outcome = db_run(tx, "COMMIT", NULL, err);
+        outcome = db_run(tx, "COMMIT", nullptr, err);
 
     /* After some failures SQLite has rolled back already. */
     if (tx->handle && !sqlite3_get_autocommit(tx->handle))
-        sqlite3_exec(tx->handle, "ROLLBACK", NULL, NULL, NULL);
+        sqlite3_exec(tx->handle, "ROLLBACK", nullptr, nullptr, nullptr);
 
     if (tx == &tx->owner->writer)
         return_writer(tx->owner);

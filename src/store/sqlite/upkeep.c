@@ -7,16 +7,17 @@
 #include "base/instant.h"
 #include "store/sqlite/driver.h"
 
-#define QUIET_SECONDS 1.0
-#define LOG_LIMIT MIB(128)
-#define LOG_GRACE MIB(16) /* Past the limit, for commits that a user is waiting on. */
-#define LOG_WORTH_TIDYING MIB(4)
-#define LOG_SET_ASIDE MIB(16)
-#define FREE_SPACE_KEPT MIB(16) /* Or a quarter of the file, if that is more: new chunks will reuse it. */
+constexpr double QUIET_SECONDS = 1.0;
+constexpr size_t LOG_LIMIT = MIB(128);
+constexpr size_t LOG_GRACE = MIB(16); /* Past the limit, for commits that a user is waiting on. */
+constexpr size_t LOG_WORTH_TIDYING = MIB(4);
+constexpr size_t LOG_SET_ASIDE = MIB(16);
+constexpr size_t FREE_SPACE_KEPT =
+    MIB(16); /* Or a quarter of the file, if that is more: new chunks will reuse it. */
 
-static int note_commit(void *context, sqlite3 *handle, const char *name, int log_pages)
+static int note_commit(void *context, [[maybe_unused]] sqlite3 *handle, [[maybe_unused]] const char *name,
+                       int log_pages)
 {
-    (void)handle, (void)name;
     db *d = context;
     d->log_size = (size_t)log_pages * d->page_size;
     if (d->log_size < d->log_tried)
@@ -34,8 +35,8 @@ static void set_room_aside(const db *d)
 err_code sqlite_log_watch(db *d, err_info *err)
 {
     int64_t page_size;
-    TRY(db_number(&d->writer, "SELECT page_size FROM pragma_page_size, pragma_page_count", NULL, &page_size,
-                  err));
+    TRY(db_number(&d->writer, "SELECT page_size FROM pragma_page_size, pragma_page_count", nullptr,
+                  &page_size, err));
     d->page_size = (size_t)page_size;
     sqlite3_wal_hook(d->writer.handle, note_commit, d);
 
@@ -56,7 +57,7 @@ void sqlite_log_write_back(const db *d)
 /* A failure, such as another program's long read, is not tried again until the log has grown further. */
 static int checkpoint(db *d, int mode)
 {
-    int result = sqlite3_wal_checkpoint_v2(d->writer.handle, "main", mode, NULL, NULL);
+    int result = sqlite3_wal_checkpoint_v2(d->writer.handle, "main", mode, nullptr, nullptr);
     if (result == SQLITE_OK)
         d->log_size = 0;
     d->log_tried = d->log_size;
@@ -97,8 +98,8 @@ void sqlite_shrink_soon(db *d)
 static err_code has_space_to_give(db *d, bool *out, err_info *err)
 {
     int64_t pages, free_pages;
-    TRY(db_number(&d->writer, "PRAGMA page_count", NULL, &pages, err));
-    TRY(db_number(&d->writer, "PRAGMA freelist_count", NULL, &free_pages, err));
+    TRY(db_number(&d->writer, "PRAGMA page_count", nullptr, &pages, err));
+    TRY(db_number(&d->writer, "PRAGMA freelist_count", nullptr, &free_pages, err));
     size_t kept = size_max(FREE_SPACE_KEPT / d->page_size, (size_t)pages / 4);
     *out = free_pages > 0 && (d->shrinking || (size_t)free_pages > kept || is_short_of_room(d));
     return ERR_OK;

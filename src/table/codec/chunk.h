@@ -45,10 +45,10 @@ static inline bool holds_text(column_type type)
     return type == COLUMN_TEXT || type == COLUMN_JSON;
 }
 
-MUST_CHECK err_code chunk_verify(span chunk, err_info *err);
+[[nodiscard]] err_code chunk_verify(span chunk, err_info *err);
 
 /* Describes a verified chunk as a struct whose children are its columns. The result points into the chunk. */
-MUST_CHECK err_code chunk_parse(span chunk, arena *a, stored_column *out, err_info *err);
+[[nodiscard]] err_code chunk_parse(span chunk, arena *a, stored_column *out, err_info *err);
 
 /* Sets and gives ERR_CORRUPT. */
 err_code chunk_damaged(err_info *err);

@@ -35,7 +35,7 @@ static target *targets_new(arena *a, column **columns, size_t count)
     for (size_t i = 0; targets && i < count; i++) {
         target *children = targets_new(a, columns[i]->children, columns[i]->child_count);
         if (!children)
-            return NULL;
+            return nullptr;
         targets[i] = (target){.column = columns[i], .position = i, .children = children};
     }
     return targets;
@@ -47,7 +47,7 @@ static table_decoder *decoder_into(table *empty, size_t rows)
     table_decoder *d = arena_array(empty->arena, 1, sizeof *d);
     target *targets = targets_new(empty->arena, empty->columns, empty->column_count);
     if (!d || !targets)
-        return NULL;
+        return nullptr;
     empty->rows = rows;
     *d = (table_decoder){.result = empty, .targets = targets};
     return d;
@@ -55,8 +55,8 @@ static table_decoder *decoder_into(table *empty, size_t rows)
 
 table_decoder *table_decoder_new(arena *a, const table *schema, size_t rows)
 {
-    table *empty = table_take(a, schema, NULL, 0);
-    return empty ? decoder_into(empty, rows) : NULL;
+    table *empty = table_take(a, schema, nullptr, 0);
+    return empty ? decoder_into(empty, rows) : nullptr;
 }
 
 /* Planning. */
@@ -71,7 +71,7 @@ static const stored_column *find_stored(const stored_column *parent, target *to)
             return &parent->children[at];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Replaces stored numbers, booleans or times by their spelling, as if they had been stored as text. */
@@ -126,7 +126,7 @@ static err_code add_piece(plan *p, piece next, err_info *err)
     return ERR_OK;
 }
 
-/* Plans the next `rows` rows of `to` from the column of its name in `parent`, which may be NULL. */
+/* Plans the next `rows` rows of `to` from the column of its name in `parent`, which may be null. */
 static err_code plan_column(plan *p, const stored_column *parent, size_t rows, target *to, err_info *err)
 {
     column *c = to->column;
@@ -278,7 +278,7 @@ static void copy_description(const stored_column *from, arena *a, column *c)
     c->is_id = from->flags & FLAG_ID;
     c->optional = from->flags & FLAG_OPTIONAL;
     c->format = from->format;
-    c->caveat = from->caveat.size > 0 ? arena_string(a, from->caveat) : NULL;
+    c->caveat = from->caveat.size > 0 ? arena_string(a, from->caveat) : nullptr;
     for (size_t i = 0; i < from->child_count; i++) {
         const stored_column *child = &from->children[i];
         copy_description(child, a, column_add_child(a, c, arena_string(a, child->name), child->type));
@@ -295,10 +295,10 @@ static err_code decode_chunk(span chunk, arena *a, arena *scratch, table **out, 
         const stored_column *from = &stored.children[i];
         copy_description(from, a, table_add(empty, arena_string(a, from->name), from->type));
     }
-    table_decoder *d = arena_failed(a) ? NULL : decoder_into(empty, stored.rows);
+    table_decoder *d = arena_failed(a) ? nullptr : decoder_into(empty, stored.rows);
     if (!d)
         return err_nomem(err);
-    TRY(join(d, &stored, 1, NULL, scratch, err));
+    TRY(join(d, &stored, 1, nullptr, scratch, err));
     return table_decoder_finish(d, out, err);
 }
 

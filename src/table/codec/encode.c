@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "table/codec/chunk.h"
 
-#define CHUNK_BYTES MIB(1)
+constexpr size_t CHUNK_BYTES = MIB(1);
 
 enum {
     LEAST_BYTES_PER_COLUMN = 1024, /* Or the columns' descriptions would fill a wide table's chunks. */
@@ -61,12 +61,12 @@ typedef struct {
 /* Valid until the next call. */
 static int64_t *scratch_integers(encoder *e, size_t count)
 {
-    int64_t *integers = (int64_t *)(void *)buffer_reserve(&e->integers, count * sizeof *integers);
+    int64_t *integers = (int64_t *)buffer_reserve(&e->integers, count * sizeof *integers);
     e->failed |= !integers;
     return integers;
 }
 
-/* Numbers the distinct texts into `codes`. NULL if they repeat too little to gain by it, or on failure. */
+/* Numbers the distinct texts into `codes`. null if they repeat too little to gain by it, or on failure. */
 static const dictionary *code_text(const column *c, size_t first, size_t count, arena *a, int64_t *codes)
 {
     /* Where the column is coded already, each of its entries is hashed once. */
@@ -74,17 +74,17 @@ static const dictionary *code_text(const column *c, size_t first, size_t count, 
     uint32_t *known_plus_one = arena_zeroed(a, remembers ? c->entries : 0, sizeof *known_plus_one);
     dictionary *distinct = dictionary_new(a, size_min(count, TRIAL_ROWS));
     if (!known_plus_one || !distinct)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++) {
-        uint32_t *known = remembers ? &known_plus_one[c->codes[first + i]] : NULL;
+        uint32_t *known = remembers ? &known_plus_one[c->codes[first + i]] : nullptr;
         size_t code = known && *known ? *known - 1 : dictionary_add(distinct, column_text(c, first + i));
         if (code >= count / 2 || (i < TRIAL_ROWS && code > TRIAL_ROWS - TRIAL_ROWS / 16))
-            return NULL;
+            return nullptr;
         if (known)
             *known = (uint32_t)code + 1;
         codes[i] = (int64_t)code;
     }
-    return count > 0 ? distinct : NULL;
+    return count > 0 ? distinct : nullptr;
 }
 
 static void pack_coded_text(const dictionary *distinct, const int64_t *codes, size_t count, int64_t *lengths,
@@ -140,7 +140,7 @@ static void encode_text(encoder *e, const column *c, size_t first, size_t count)
     arena *a = arena_new();
     if (integers && a) {
         const dictionary *distinct = code_text(c, first, count, a, integers);
-        pack_description(c, distinct != NULL, e->out);
+        pack_description(c, distinct != nullptr, e->out);
         if (distinct)
             pack_coded_text(distinct, integers, count, integers + count, e->out);
         else

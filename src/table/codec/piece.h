@@ -6,7 +6,7 @@
 #include "table/codec/chunk.h"
 
 typedef struct {
-    const stored_column *from; /* NULL where the chunk lacks the column. */
+    const stored_column *from; /* null where the chunk lacks the column. */
     column *to;
     size_t row, rows;
     size_t entry;  /* The first entry of text. */
@@ -17,6 +17,6 @@ typedef struct {
 bool piece_converts(column_type from, column_type to);
 
 /* Fills the column but not its children, which are pieces of their own. False if the values are damaged. */
-MUST_CHECK bool piece_fill(const piece *p);
+[[nodiscard]] bool piece_fill(const piece *p);
 
 #endif

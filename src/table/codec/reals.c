@@ -14,7 +14,7 @@ enum {
 
 /* Adding this rounds to a whole number and leaves it in the low bits, so the sum's bits are what is stored.
  * Unlike a cast to or from 64-bit integers, that is a vector operation on every processor. */
-#define ROUNDER 0x1.8p52
+constexpr double ROUNDER = 0x1.8p52;
 
 static inline int64_t bits_of(double value)
 {
@@ -102,7 +102,7 @@ static void pack_patches(const double *values, int64_t *rows, size_t count, buff
 
 void pack_reals(const double *values, size_t count, int64_t *scratch, buffer *out)
 {
-    buffer patches = {0};
+    buffer patches = {};
     size_t decimals = choose_decimals(values, count);
     if (decimals != BIT_PATTERNS)
         scale_values(values, count, scales[decimals], scratch, &patches);
@@ -114,7 +114,7 @@ void pack_reals(const double *values, size_t count, int64_t *scratch, buffer *ou
     }
     pack_varint(decimals, out);
     pack_integers(scratch, count, out);
-    pack_patches(values, (int64_t *)(void *)patches.data, patch_count, out);
+    pack_patches(values, (int64_t *)patches.data, patch_count, out);
     buffer_destroy(&patches);
 }
 

@@ -20,6 +20,6 @@ void pack_reals(const double *values, size_t count, int64_t *scratch, buffer *ou
 packed_reals unpack_reals(unpacker *in, size_t count);
 
 /* Gives false if they are damaged. */
-MUST_CHECK bool packed_reals_read(const packed_reals *reals, size_t count, double *out);
+[[nodiscard]] bool packed_reals_read(const packed_reals *reals, size_t count, double *out);
 
 #endif

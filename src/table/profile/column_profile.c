@@ -7,7 +7,7 @@ enum {
     FULL_SKETCH_ROOM = 512 /* A table so wide that its tallies are smaller gets small sketches too. */
 };
 
-#define EXACT_IN_DOUBLE (INT64_C(1) << 53)
+constexpr int64_t EXACT_IN_DOUBLE = INT64_C(1) << 53;
 
 column_profile column_profile_empty(arena *a, size_t room)
 {
@@ -70,7 +70,7 @@ static span spell_key(column_type type, uint64_t key, char scratch[NUMBER_TEXT_M
 
 /* Sketching. */
 
-/* Takes up to a batch of keys, each as often as its weight, or once if `weights` is NULL. */
+/* Takes up to a batch of keys, each as often as its weight, or once if `weights` is null. */
 static void sketch_keys(column_profile *p, const uint64_t *keys, const uint64_t *weights, size_t count)
 {
     if (count == 0)
@@ -168,7 +168,7 @@ static bool is_too_varied(const column *c, size_t room)
     enum { MARK_BITS = 15 };
     if (c->rows <= room)
         return false;
-    bool is_marked[1 << MARK_BITS] = {0};
+    bool is_marked[1 << MARK_BITS] = {};
     uint64_t keys[BATCH];
     size_t marks = 0;
     for (size_t first = 0; first < c->rows && marks <= room && marks >= first / 3; first += BATCH) {
@@ -197,7 +197,7 @@ static void add_values(column_profile *p, const column *c)
         if (column_profile_is_exact(p))
             tallied = tally_add_each(&p->tally, keys, count);
         if (tallied < count && column_profile_sketch(p))
-            sketch_keys(p, keys + tallied, NULL, count - tallied);
+            sketch_keys(p, keys + tallied, nullptr, count - tallied);
     }
 }
 
@@ -235,7 +235,7 @@ static void merge_tallied_values(column_profile *p, const column_profile *more)
         uint64_t key = rest.entries->key;
         if (more->type != p->type)
             key = number_key(key_number(more->type, key));
-        if (!tally_add(&p->tally, key, rest.entries->count, (span){0}))
+        if (!tally_add(&p->tally, key, rest.entries->count, (span){}))
             break;
     }
     if (rest.count > 0 && column_profile_sketch(p))

@@ -33,7 +33,7 @@ struct profile {
     size_t capacity;
 };
 
-/* The named column; a new one gets a tally of `room`. Valid until the next call; NULL when out of memory. */
+/* The named column; a new one gets a tally of `room`. Valid until the next call; null when out of memory. */
 column_profile *profile_find_or_add(profile *p, span name, size_t room);
 
 column_profile column_profile_empty(arena *a, size_t room);

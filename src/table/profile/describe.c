@@ -7,7 +7,7 @@
 enum { COMMONEST_SHOWN = 10, FEW_INTEGERS = 100 };
 
 /* Doubles below this that are whole print in full. */
-#define WHOLE_BELOW 0x1p53
+constexpr double WHOLE_BELOW = 0x1p53;
 
 static json_t *integer_json(column_type type, int64_t value)
 {
@@ -162,7 +162,7 @@ static json_t *with_distribution(json_t *entry, column_profile *p)
     if (runs && is_exact)
         tallied_quartiles(p, runs, quartiles);
     if (!runs || !column_profile_sketch(p))
-        return json_with(entry, "quartiles", NULL);
+        return json_with(entry, "quartiles", nullptr);
     const distribution *d = p->distribution;
     for (size_t i = 0; !is_exact && i < 3; i++)
         quartiles[i] = sketched_quantile(d, (double)(i + 1) / 4, runs);
@@ -187,7 +187,7 @@ static json_t *column_json(const column_profile *stored, const column *c, size_t
         column_profile_merge(&p, stored);
     column_profile_widen(&p, c->type);
     if (arena_failed(scratch))
-        return NULL;
+        return nullptr;
     bool is_exact = column_profile_is_exact(&p);
     json_t *entry = json_pack("{s:s, s:s, s:I, s:I, s:b}", "name", c->name, "type", column_type_name(c->type),
                               "missing", (json_int_t)(rows - p.present), "distinct",
@@ -205,9 +205,9 @@ err_code profile_describe(const profile *p, const table *schema, size_t rows, ar
     for (size_t i = 0; entries && i < schema->column_count; i++) {
         const column *c = schema->columns[i];
         size_t index = dictionary_find(p->names, span_of(c->name));
-        const column_profile *stored = index == NOT_FOUND ? NULL : &p->columns[index];
+        const column_profile *stored = index == NOT_FOUND ? nullptr : &p->columns[index];
         arena *scratch = arena_new();
-        entries = json_with_item(entries, scratch ? column_json(stored, c, rows, scratch) : NULL);
+        entries = json_with_item(entries, scratch ? column_json(stored, c, rows, scratch) : nullptr);
         arena_free(scratch);
     }
     *out = json_in(a, entries);

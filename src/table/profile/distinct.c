@@ -33,7 +33,7 @@ static double empty_term(double share)
 /* The estimator of Ertl (2017), which is unbiased for few hashes as for many. */
 double distinct_estimate(const distinct_sketch *s)
 {
-    size_t with_rank[UINT8_MAX + 1] = {0};
+    size_t with_rank[UINT8_MAX + 1] = {};
     for (size_t i = 0; i < s->size; i++)
         with_rank[s->registers[i]]++;
     double size = (double)s->size, sum = 0;

@@ -8,7 +8,7 @@
 enum { HISTOGRAM_BINS_MAX = 30 };
 
 /* An edge is at most so many widths from zero, which keeps neighbours apart as doubles. */
-#define FARTHEST_EDGE 1e14
+constexpr double FARTHEST_EDGE = 1e14;
 
 static const double durations[] = {
     1e3,   1e4,   1e5,    1e6,    1e7,    60e6,   600e6,  3600e6, 21600e6, /* 1 ms to 6 hours. */
@@ -139,7 +139,7 @@ static int64_t bins_to_join(const grid *g)
 void grid_histogram(const grid *g, double max, histogram *out)
 {
     int64_t factor = bins_to_join(g), first = divide_down(g->first, factor);
-    *out = (histogram){0};
+    *out = (histogram){};
     for (size_t i = 0; i < g->bins; i++) {
         out->bins = (size_t)(divide_down(g->first + (int64_t)i, factor) - first) + 1;
         out->counts[out->bins - 1] += g->counts[i];

@@ -22,7 +22,7 @@ void grid_init(grid *g, bool is_time, bool is_whole);
 /* Makes the bins reach from `min` to `max`, which enclose all that was covered before. */
 void grid_cover(grid *g, double min, double max);
 
-/* Counts values that are covered, each as often as its weight, or once if `weights` is NULL. */
+/* Counts values that are covered, each as often as its weight, or once if `weights` is null. */
 void grid_add(grid *g, const double *values, const uint64_t *weights, size_t count);
 
 /* `min` and `max` enclose the values of both. */

@@ -34,7 +34,7 @@ typedef struct {
 /* Of the distances of value * scale from `origin`. */
 static sums sum_up(const double *values, const uint64_t *weights, size_t count, double scale, double origin)
 {
-    double distances[LANES] = {0}, squares[LANES] = {0};
+    double distances[LANES] = {}, squares[LANES] = {};
     size_t i = 0;
     for (; !weights && i + LANES <= count; i += LANES) {
 #pragma GCC unroll 4

@@ -11,7 +11,7 @@ typedef struct {
     double spread; /* The root of the mean squared distance from the mean. */
 } moments;
 
-/* `count` is not 0. Each value counts as often as its weight, or once if `weights` is NULL. */
+/* `count` is not 0. Each value counts as often as its weight, or once if `weights` is null. */
 moments moments_of(const double *values, const uint64_t *weights, size_t count);
 
 void moments_merge(moments *m, const moments *more);

@@ -16,7 +16,7 @@ profile *profile_new(arena *a)
     profile *p = arena_array(a, 1, sizeof *p);
     dictionary *names = dictionary_new(a, 0);
     if (!p || !names)
-        return NULL;
+        return nullptr;
     *p = (profile){.arena = a, .names = names};
     return p;
 }
@@ -28,14 +28,14 @@ column_profile *profile_find_or_add(profile *p, span name, size_t room)
         size_t capacity = size_max(16, 2 * count);
         column_profile *columns = arena_resize(p->arena, p->columns, count, capacity, sizeof *columns);
         if (!columns)
-            return NULL;
+            return nullptr;
         p->columns = columns;
         p->capacity = capacity;
     }
     size_t index = dictionary_add(p->names, name);
     if (index == count)
         p->columns[index] = column_profile_empty(p->arena, room);
-    return index == NOT_FOUND || arena_failed(p->arena) ? NULL : &p->columns[index];
+    return index == NOT_FOUND || arena_failed(p->arena) ? nullptr : &p->columns[index];
 }
 
 err_code profile_add(profile *p, const table *rows, err_info *err)

@@ -9,20 +9,20 @@
 
 typedef struct profile profile;
 
-/* The profile of no rows. It lives and grows in `a`, and borrows nothing. NULL when out of memory. */
-MUST_CHECK profile *profile_new(arena *a);
+/* The profile of no rows. It lives and grows in `a`, and borrows nothing. null when out of memory. */
+[[nodiscard]] profile *profile_new(arena *a);
 
 /* Each matches columns by name. Where types differ, integers widen to numbers and anything else to text.
  * The columns of `rows` are integer, number, boolean, text or datetime. */
-MUST_CHECK err_code profile_add(profile *p, const table *rows, err_info *err);
-MUST_CHECK err_code profile_merge(profile *p, const profile *more, err_info *err);
+[[nodiscard]] err_code profile_add(profile *p, const table *rows, err_info *err);
+[[nodiscard]] err_code profile_merge(profile *p, const profile *more, err_info *err);
 
 /* The description's "columns", in `a`, for a dataset with that schema and so many rows. */
-MUST_CHECK err_code profile_describe(const profile *p, const table *schema, size_t rows, arena *a,
-                                     json_t **out, err_info *err);
+[[nodiscard]] err_code profile_describe(const profile *p, const table *schema, size_t rows, arena *a,
+                                        json_t **out, err_info *err);
 
 /* The profile as bytes in `a`, and back. Any damage is ERR_CORRUPT. */
-MUST_CHECK err_code profile_save(const profile *p, arena *a, span *out, err_info *err);
-MUST_CHECK err_code profile_load(span saved, arena *a, profile **out, err_info *err);
+[[nodiscard]] err_code profile_save(const profile *p, arena *a, span *out, err_info *err);
+[[nodiscard]] err_code profile_load(span saved, arena *a, profile **out, err_info *err);
 
 #endif

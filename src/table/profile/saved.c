@@ -75,7 +75,7 @@ static void pack_column(span name, const column_profile *p, buffer *out)
 
 err_code profile_save(const profile *p, arena *a, span *out, err_info *err)
 {
-    buffer bytes = {0};
+    buffer bytes = {};
     buffer_append_string(&bytes, MAGIC);
     pack_varint(VERSION, &bytes);
     pack_varint(dictionary_count(p->names), &bytes);
@@ -110,7 +110,7 @@ static void unpack_tally(unpacker *in, column_profile *p)
         unpack_word(in, &key);
         uint64_t times = unpack_varint(in, p->present);
         t->missed = unpack_varint(in, missed); /* Which the new entry takes over. */
-        span text = t->has_labels ? unpack_bytes(in) : (span){0};
+        span text = t->has_labels ? unpack_bytes(in) : (span){};
         in->failed |= times == 0 || text_valid_prefix(text) < text.size ||
                       !isfinite(key_number(p->type, key)) || !tally_add(t, key, times, text);
     }
@@ -160,7 +160,7 @@ static void unpack_column(unpacker *in, profile *whole)
     column_type type = (column_type)unpack_varint(in, COLUMN_DATETIME);
     size_t room = unpack_varint(in, TALLY_ROOM_MAX);
     in->failed |= room < TALLY_ROOM_MIN || (room & (room - 1)) != 0;
-    column_profile *p = in->failed ? NULL : profile_find_or_add(whole, name, room);
+    column_profile *p = in->failed ? nullptr : profile_find_or_add(whole, name, room);
     if (!p) {
         in->failed = true;
         return;

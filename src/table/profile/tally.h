@@ -65,7 +65,7 @@ size_t tally_add_each(tally *t, const uint64_t *keys, size_t count);
 
 static inline span tally_label(const tally *t, size_t entry)
 {
-    return t->has_labels ? (span){t->labels[entry].bytes, t->labels[entry].size} : (span){0};
+    return t->has_labels ? (span){t->labels[entry].bytes, t->labels[entry].size} : (span){};
 }
 
 /* Frees half the room or more by moving the rarest keys to `pruned`. This is lossy counting (Manku and

@@ -4,7 +4,7 @@
 #include "table/query/order.h"
 #include "table/read/cell.h"
 
-#define LEAST_KEY (MISSING_INTEGER + 1)
+constexpr int64_t LEAST_KEY = MISSING_INTEGER + 1;
 
 /* Reading values. Each gives the keys that equal the value. Where none does, `least` is the first key above
  * it and `greatest` the last below, which still makes every bound right. */
@@ -53,20 +53,20 @@ static bool read_datetime(span text, alternative *equal)
     return true;
 }
 
-/* Gives NULL, or what the value should have been. */
+/* Gives null, or what the value should have been. */
 static const char *read_value(span text, column_type type, alternative *equal)
 {
     switch (type) {
     case COLUMN_INTEGER:
-        return read_integer(text, equal) ? NULL : "a number that fits 64 bits";
+        return read_integer(text, equal) ? nullptr : "a number that fits 64 bits";
     case COLUMN_BOOLEAN:
-        return read_boolean(text, equal) ? NULL : "true or false";
+        return read_boolean(text, equal) ? nullptr : "true or false";
     case COLUMN_DATETIME:
         return read_datetime(text, equal)
-                   ? NULL
+                   ? nullptr
                    : "a date such as 2024-03-25 or a time such as 2024-03-25T14:30:00Z (in a URL, + is %2B)";
     default:
-        return read_number(text, type, equal) ? NULL : "a number";
+        return read_number(text, type, equal) ? nullptr : "a number";
     }
 }
 
@@ -142,7 +142,7 @@ static void test_text(const filter *f, const column *c, const uint32_t *rows, si
             passes[i] = text_passes(f, column_text(c, rows[i]));
         return;
     }
-    bool entry_passes[QUERY_BLOCK] = {0};
+    bool entry_passes[QUERY_BLOCK] = {};
     for (size_t entry = 0; entry < c->entries; entry++)
         entry_passes[entry] = text_passes(f, column_entry(c, entry));
     for (size_t i = 0; i < count; i++)
@@ -164,7 +164,7 @@ static void test_keys(const filter *f, const column *c, const uint32_t *rows, si
 
 size_t filter_apply(const filter *f, const column *c, uint32_t *rows, size_t count)
 {
-    bool passes[QUERY_BLOCK] = {0};
+    bool passes[QUERY_BLOCK] = {};
     if (c->type == COLUMN_TEXT)
         test_text(f, c, rows, count, passes);
     else

@@ -25,7 +25,8 @@ typedef struct {
 } filter;
 
 /* Adds the value of `option` to the alternatives of a filter on `c`. */
-MUST_CHECK err_code filter_add_value(filter *f, const column *c, name_value option, arena *a, err_info *err);
+[[nodiscard]] err_code filter_add_value(filter *f, const column *c, name_value option, arena *a,
+                                        err_info *err);
 
 /* Keeps those of at most QUERY_BLOCK `rows` that pass, in order, and gives their number. */
 size_t filter_apply(const filter *f, const column *c, uint32_t *rows, size_t count);

@@ -70,14 +70,14 @@ static size_t leading_name(const table *schema, const char *list)
     return longest;
 }
 
-/* Moves `list` on to its next item, or to NULL after the last. */
+/* Moves `list` on to its next item, or to null after the last. */
 static err_code take_column(parser *p, const char **list, const char *field, const column **out,
                             err_info *err)
 {
     span name = {*list, leading_name(p->schema, *list)};
     if (name.size == 0)
         name.size = strcspn(*list, ",");
-    *list = name.data[name.size] == ',' ? name.data + name.size + 1 : NULL;
+    *list = name.data[name.size] == ',' ? name.data + name.size + 1 : nullptr;
     return resolve(p, name, field, out, err);
 }
 
@@ -135,7 +135,7 @@ static err_code parse_where(parser *p, name_value option, err_info *err)
 {
     table_query *q = p->query;
     const column *c;
-    filter wanted = {0};
+    filter wanted = {};
     TRY(parse_condition(p, option.name, &c, &wanted.comparison, err));
     TRY(add_criterion(p, c, option.name, &wanted.column, err));
     for (filter *f = q->filters; wanted.comparison == WHERE_EQUAL && f < q->filters + q->filter_count; f++)

@@ -19,7 +19,7 @@ struct ranking {
     candidate *candidates;
     size_t count, capacity;
     bool has_cutoff; /* Whether candidates[wanted - 1] is the worst that can still matter. */
-    table *copies;   /* The candidates' criteria, in an arena of their own; NULL if ranks decide alone. */
+    table *copies;   /* The candidates' criteria, in an arena of their own; null if ranks decide alone. */
     rng pivots;
 };
 
@@ -30,7 +30,7 @@ ranking *ranking_new(arena *a, const table *criteria, const sort_key *keys, size
     ranking *r = arena_array(a, 1, sizeof *r);
     candidate *candidates = arena_array(a, capacity, sizeof *candidates);
     if (!r || !candidates)
-        return NULL;
+        return nullptr;
     *r = (ranking){.arena = a,
                    .keys = keys,
                    .key_count = key_count,
@@ -42,8 +42,8 @@ ranking *ranking_new(arena *a, const table *criteria, const sort_key *keys, size
     if (key_count == 1 && criteria->columns[keys[0].column]->type != COLUMN_TEXT)
         return r;
     arena *own = arena_child(a);
-    r->copies = own ? table_take(own, criteria, NULL, 0) : NULL;
-    return r->copies ? r : NULL;
+    r->copies = own ? table_take(own, criteria, nullptr, 0) : nullptr;
+    return r->copies ? r : nullptr;
 }
 
 /* Comparing. */

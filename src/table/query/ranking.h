@@ -12,14 +12,14 @@ typedef struct {
 typedef struct ranking ranking;
 
 /* Ranks up to `most_rows` rows of tables with the columns of `criteria`, of which the first `wanted` (at
- * least one) matter. Ties keep their order, and missing cells come last either way. NULL when out of memory.
+ * least one) matter. Ties keep their order, and missing cells come last either way. null when out of memory.
  */
-MUST_CHECK ranking *ranking_new(arena *a, const table *criteria, const sort_key *keys, size_t key_count,
-                                size_t wanted, size_t most_rows);
+[[nodiscard]] ranking *ranking_new(arena *a, const table *criteria, const sort_key *keys, size_t key_count,
+                                   size_t wanted, size_t most_rows);
 
 /* Takes at most QUERY_BLOCK `rows` of a batch whose first row is number `first`. Numbers must rise. */
-MUST_CHECK err_code ranking_add(ranking *r, const table *batch, size_t first, const uint32_t *rows,
-                                size_t count, err_info *err);
+[[nodiscard]] err_code ranking_add(ranking *r, const table *batch, size_t first, const uint32_t *rows,
+                                   size_t count, err_info *err);
 
 /* The numbers of the rows in places [offset, offset + count), which must be wanted and have been added. */
 void ranking_finish(ranking *r, size_t offset, size_t count, uint32_t *out);

@@ -87,7 +87,7 @@ static int compare_placed_rows(const void *a, const void *b)
 static err_code copy_rows(scan *s, answer *picked, err_info *err)
 {
     placed_row *order = arena_array(s->arena, picked->count, sizeof *order);
-    table *copy = table_take(s->arena, s->wanted, NULL, 0);
+    table *copy = table_take(s->arena, s->wanted, nullptr, 0);
     if (!order || !copy)
         return err_nomem(err);
     for (uint32_t place = 0; place < picked->count; place++)
@@ -191,8 +191,8 @@ static err_code next_unsorted(table_cursor *cursor, answer *out, err_info *err)
 err_code table_cursor_next(table_cursor *cursor, const table **batch, err_info *err)
 {
     arena_free(cursor->batch_arena);
-    cursor->batch_arena = NULL;
-    *batch = NULL;
+    cursor->batch_arena = nullptr;
+    *batch = nullptr;
 
     answer next = cursor->sorted;
     if (cursor->scan.query->sort_key_count > 0) {

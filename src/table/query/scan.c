@@ -1,9 +1,9 @@
 #include "table/query/scan.h"
 
-static err_code fetch_whole(void *context, size_t row, const table *wanted, arena *a, const table **batch,
-                            size_t *first, err_info *err)
+static err_code fetch_whole(void *context, [[maybe_unused]] size_t row, [[maybe_unused]] const table *wanted,
+                            [[maybe_unused]] arena *a, const table **batch, size_t *first,
+                            [[maybe_unused]] err_info *err)
 {
-    (void)row, (void)wanted, (void)a, (void)err;
     *batch = context;
     *first = 0;
     return ERR_OK;
@@ -24,7 +24,7 @@ err_code scan_seek(scan *s, size_t row, err_info *err)
     if (holds_row(s, row))
         return ERR_OK;
     arena_free(s->batch_arena);
-    s->batch = s->criteria = NULL;
+    s->batch = s->criteria = nullptr;
     s->batch_arena = arena_child(s->arena);
     if (!s->batch_arena)
         return err_nomem(err);
@@ -40,7 +40,7 @@ static column *find_from(const table *t, const char *name, size_t *place)
         if (strcmp(c->name, name) == 0)
             return c;
     }
-    return NULL;
+    return nullptr;
 }
 
 err_code scan_project(const scan *s, const table *columns, const table **out, err_info *err)

@@ -22,12 +22,12 @@ typedef struct {
 } scan;
 
 /* Makes `batch` one that holds the row. */
-MUST_CHECK err_code scan_seek(scan *s, size_t row, err_info *err);
+[[nodiscard]] err_code scan_seek(scan *s, size_t row, err_info *err);
 
 /* Filters the next block of rows, of which perhaps none passes. `next_row` must be a row of the source. */
-MUST_CHECK err_code scan_block(scan *s, err_info *err);
+[[nodiscard]] err_code scan_block(scan *s, err_info *err);
 
 /* The batch's columns that have the names of `columns`, in that order. They last as long as the batch. */
-MUST_CHECK err_code scan_project(const scan *s, const table *columns, const table **out, err_info *err);
+[[nodiscard]] err_code scan_project(const scan *s, const table *columns, const table **out, err_info *err);
 
 #endif

@@ -10,13 +10,13 @@ enum {
     LONGEST_AMOUNT = 96,
 };
 
-/* Each list ends in NULL, and has a word before any shorter one that it starts or ends with. */
-static const char *const units[] = {"%",  "US$", "R$", "$",   "€",   "£",   "¥",   "￥", "₹",
-                                    "₩",  "₽", "₺",  "₪",   "₫",   "฿",   "₦",   "₱",  "₴",
-                                    "zł", "Kč",  "kr", "CHF", "EUR", "GBP", "USD", NULL};
-static const char *const minuses[] = {"-", "\u2212", "\u2013", NULL};
-static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\u2009", NULL};
-static const char *const apostrophes[] = {"'", "\u2019", NULL};
+/* Each list ends in null, and has a word before any shorter one that it starts or ends with. */
+static const char *const units[] = {"%",  "US$", "R$", "$",   "€",   "£",   "¥",   "￥",   "₹",
+                                    "₩",  "₽",   "₺",  "₪",   "₫",   "฿",   "₦",   "₱",    "₴",
+                                    "zł", "Kč",  "kr", "CHF", "EUR", "GBP", "USD", nullptr};
+static const char *const minuses[] = {"-", "\u2212", "\u2013", nullptr};
+static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\u2009", nullptr};
+static const char *const apostrophes[] = {"'", "\u2019", nullptr};
 
 /* These two take one of `words` off the text, and give its index or NOT_FOUND. */
 
@@ -163,10 +163,10 @@ static bool read_plain(span plain, amount *out)
 
 bool amount_read(span cell, char decimal, amount *out)
 {
-    *out = (amount){0};
+    *out = (amount){};
     if (cell.size > LONGEST_AMOUNT)
         return read_plain(cell, out);
-    ornaments found = {0};
+    ornaments found = {};
     while (take_opening(&cell, &found) || take_closing(&cell, &found))
         continue;
     if (cell.size == 0 || found.minuses + found.pluses > 1 || found.units > 1)

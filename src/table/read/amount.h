@@ -15,10 +15,10 @@ typedef struct {
 } amount;
 
 /* Reads a trimmed cell whose decimal mark is '.' or ','. A unit is dropped, so 12% is 12. */
-MUST_CHECK bool amount_read(span cell, char decimal, amount *out);
+[[nodiscard]] bool amount_read(span cell, char decimal, amount *out);
 
 /* The same, but by the other mark if only that one makes a number of the cell. */
-MUST_CHECK bool amount_read_either(span cell, char decimal, amount *out);
+[[nodiscard]] bool amount_read_either(span cell, char decimal, amount *out);
 
 static inline char other_decimal(char decimal)
 {

@@ -37,10 +37,10 @@ table_binding *table_binding_new(arena *a, const table *schema)
                            .names = arena_array(a, count, sizeof(span)),
                            .spellings = dictionary_new(a, 2 * count),
                            .columns = arena_array(a, 2 * count, sizeof(size_t))};
-    buffer folded = {0};
+    buffer folded = {};
     bool is_built = parts.names && parts.spellings && parts.columns && add_spellings(&parts, &folded);
     buffer_destroy(&folded);
-    return is_built ? arena_copy(a, &parts, 1, sizeof parts) : NULL;
+    return is_built ? arena_copy(a, &parts, 1, sizeof parts) : nullptr;
 }
 
 err_code binding_find(const table_binding *b, span name, size_t likely, size_t *out, err_info *err)
@@ -52,7 +52,7 @@ err_code binding_find(const table_binding *b, span name, size_t likely, size_t *
     err_code rc = ERR_OK;
     size_t spelling = dictionary_find(b->spellings, name);
     if (spelling == NOT_FOUND && text_valid_prefix(name) == name.size) {
-        buffer folded = {0};
+        buffer folded = {};
         text_fold(name, &folded);
         rc = buffer_status(&folded, err);
         spelling = dictionary_find(b->spellings, buffer_span(&folded));

@@ -13,7 +13,7 @@ struct table_binding {
 };
 
 /* Gives the column that `name` stands for, or NOT_FOUND. `likely` is a column to try first. */
-MUST_CHECK err_code binding_find(const table_binding *b, span name, size_t likely, size_t *out,
-                                 err_info *err);
+[[nodiscard]] err_code binding_find(const table_binding *b, span name, size_t likely, size_t *out,
+                                    err_info *err);
 
 #endif

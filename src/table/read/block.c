@@ -27,7 +27,7 @@ err_code reading_open(const read_request *request, const table_binding *binding,
                       err_info *err)
 {
     out->request = request;
-    out->layout = (layout){0};
+    out->layout = (layout){};
     out->plan = (field_plan){.binding = binding, .premises = &out->premises};
     out->has_warned_of_oddities = false;
     out->warnings = (warning_list){.arena = a};
@@ -183,12 +183,12 @@ static err_code read_rows(block_reader *r, const char *first, size_t limit, err_
     }
 
     const char *first_row = r->first = r->cursor.at;
-    b->oddities = (oddity_tally){0};
+    b->oddities = (oddity_tally){};
     TRY(read_batches(r));
     if (b->fields.is_stale) {
         r->stop = r->cursor.at;
         r->cursor.at = first_row;
-        b->oddities = (oddity_tally){0};
+        b->oddities = (oddity_tally){};
         fields_rewind(&b->fields);
         fields_clear_cells(&b->fields);
         TRY(read_batches(r));

@@ -18,9 +18,9 @@ typedef struct {
     bool has_warned_of_oddities; /* The text may be read more than once. */
 } reading;
 
-/* Opens the body and reads its head. The plan holds only the premises and `binding`, which may be NULL. */
-MUST_CHECK err_code reading_open(const read_request *request, const table_binding *binding, arena *a,
-                                 reading *out, err_info *err);
+/* Opens the body and reads its head. The plan holds only the premises and `binding`, which may be null. */
+[[nodiscard]] err_code reading_open(const read_request *request, const table_binding *binding, arena *a,
+                                    reading *out, err_info *err);
 
 /* The bytes of text that make one block. */
 size_t reading_block_bytes(const reading *r);
@@ -39,11 +39,11 @@ typedef struct {
 
 /* Reads the rows that start in [start, limit), given that one starts at `start`. To bound its memory, a
  * block of inferred columns may end sooner; so may any block before a very long row. It always advances. */
-MUST_CHECK err_code block_read(const reading *r, size_t start, size_t limit, block *b, err_info *err);
+[[nodiscard]] err_code block_read(const reading *r, size_t start, size_t limit, block *b, err_info *err);
 
 /* The same from the first place at or after `from` that looks like the start of a row. Only the block
  * before can prove that it is one. Gives false if no such place led to good rows. */
-MUST_CHECK bool block_guess(const reading *r, size_t from, size_t limit, block *b);
+[[nodiscard]] bool block_guess(const reading *r, size_t from, size_t limit, block *b);
 
 /* Adds the line and the row to the error of a block_read, and gives its code. */
 err_code block_locate(const reading *r, const block *b, size_t rows_before, err_info *err);

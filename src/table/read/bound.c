@@ -5,7 +5,7 @@
 /* The usual request is one block, and is read straight into the caller's arena. */
 static err_code read_whole(const reading *r, arena *a, field_set *out, err_info *err)
 {
-    buffer scratch = {0};
+    buffer scratch = {};
     block whole = {.arena = a, .scratch = &scratch};
     err_code rc = block_read(r, r->layout.first_row, r->text.size, &whole, err);
     buffer_destroy(&scratch);
@@ -53,7 +53,7 @@ err_code table_read(const read_request *request, const table_binding *binding, a
                     err_info *err)
 {
     reading r;
-    field_set fields = {0};
+    field_set fields = {};
     TRY(reading_open(request, binding, a, &r, err));
     if (r.text.size <= reading_block_bytes(&r))
         TRY(read_whole(&r, a, &fields, err));

@@ -8,10 +8,10 @@
 bool cell_is_missing(span cell);
 
 /* "true" or "false", in any case. */
-MUST_CHECK bool cell_parse_boolean(span cell, int8_t *out);
+[[nodiscard]] bool cell_parse_boolean(span cell, int8_t *out);
 
 /* ISO 8601: a date, then perhaps a time after a T or a space, then perhaps a zone. With no zone it is UTC.
  * Time is kept to the microsecond. */
-MUST_CHECK bool cell_parse_datetime(span cell, int64_t *out);
+[[nodiscard]] bool cell_parse_datetime(span cell, int64_t *out);
 
 #endif

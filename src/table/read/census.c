@@ -28,8 +28,8 @@ static err_code find_column(census *c, const char *name, const read_limits *limi
         if (!c->evidence || !c->strays)
             return err_nomem(err);
     }
-    c->evidence[count] = (evidence){0};
-    c->strays[count] = NULL;
+    c->evidence[count] = (evidence){};
+    c->strays[count] = nullptr;
     return ERR_OK;
 }
 
@@ -47,7 +47,9 @@ static err_code add_strays(census *c, size_t index, const stray_tally *more, err
 {
     if (!more)
         return ERR_OK;
-    if (!c->strays[index] && !(c->strays[index] = arena_zeroed(c->arena, 1, sizeof *more)))
+    if (!c->strays[index])
+        c->strays[index] = arena_zeroed(c->arena, 1, sizeof *more);
+    if (!c->strays[index])
         return err_nomem(err);
     strays_merge(c->strays[index], &c->evidence[index], more);
     return ERR_OK;
@@ -97,7 +99,8 @@ err_code census_summarize(const census *c, const profile *values, arena *a, tabl
         if (is_null_object(c, i))
             continue;
         const char *name = arena_string(a, dictionary_key(c->names, i));
-        const column *added = name ? table_add(schema, name, evidence_verdict(&c->evidence[i]).type) : NULL;
+        const column *added =
+            name ? table_add(schema, name, evidence_verdict(&c->evidence[i]).type) : nullptr;
         if (!added)
             return err_nomem(err);
     }

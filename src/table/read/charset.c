@@ -29,7 +29,7 @@ static err_code decode(decoder *d, const source *s, err_info *err)
         TRY(source_view(s, offset, PACKING_PIECE / 4, &d->scratch, &view, err));
         char *in = (char *)view.data, *out = d->piece;
         size_t left = view.size, room = PACKING_PIECE;
-        bool stopped = iconv(d->converter, view.size > 0 ? &in : NULL, &left, &out, &room) == (size_t)-1;
+        bool stopped = iconv(d->converter, view.size > 0 ? &in : nullptr, &left, &out, &room) == (size_t)-1;
         span piece = {d->piece, PACKING_PIECE - room};
         TRY(packing_check_size(d->text->size + piece.size, d->limits, err));
         TRY(spool_append(d->text, piece, err));

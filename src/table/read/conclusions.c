@@ -152,7 +152,7 @@ static err_code number_lines(const census *c, const reading *r, err_info *err)
     return ERR_OK;
 }
 
-/* NULL when out of memory. */
+/* null when out of memory. */
 static const char *explain_strays(const stray_tally *t, column_type meant, arena *a)
 {
     bool is_dates = meant == COLUMN_DATETIME;

@@ -6,10 +6,10 @@
 #include "table/read/census.h"
 
 /* After a whole pass, decides what each column left open. That may overturn the census. */
-MUST_CHECK err_code conclusions_settle(census *c, err_info *err);
+[[nodiscard]] err_code conclusions_settle(census *c, err_info *err);
 
 /* Gives the columns of `schema`, which are those of the census, their formats and caveats, and adds the
  * warnings about them. A chosen type for a column that is not there is ERR_INVALID. */
-MUST_CHECK err_code conclusions_record(const census *c, reading *r, const table *schema, err_info *err);
+[[nodiscard]] err_code conclusions_record(const census *c, reading *r, const table *schema, err_info *err);
 
 #endif

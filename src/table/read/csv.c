@@ -101,7 +101,7 @@ static err_code fit_width(const csv_reader *r, const csv_line *line, cursor *c, 
 static err_code inspect_row(const csv_reader *r, cursor *c, size_t row, csv_oddity *out)
 {
     const csv_dialect *d = r->dialect;
-    csv_line line = {0};
+    csv_line line = {};
     TRY(csv_split_line(c, d->delimiter, &line));
     bool is_lone_missing_value = d->width == 1 && span_equal(line.text, span_of("\"\""));
     if (line.filled == 0 && !is_lone_missing_value)

@@ -13,11 +13,11 @@ typedef struct {
         keeps_empty_rows; /* In a prediction without ids, whose answers are matched to rows by their place. */
 } csv_reader;
 
-MUST_CHECK err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *fields,
-                                    err_info *err);
+[[nodiscard]] err_code csv_reader_init(csv_reader *r, const csv_dialect *dialect, field_set *fields,
+                                       err_info *err);
 
 /* Reads one row into the fields' cells at `row`, and says what is odd about it, which may be that it is
  * to be skipped. That depends on the row and the dialect alone. */
-MUST_CHECK err_code csv_read_row(const csv_reader *r, cursor *c, size_t row, csv_oddity *out);
+[[nodiscard]] err_code csv_read_row(const csv_reader *r, cursor *c, size_t row, csv_oddity *out);
 
 #endif

@@ -127,7 +127,7 @@ static err_code name_columns(cursor *c, const csv_line *header, warning_list *wa
             warnings_add(warnings, "Columns with no name are named by their place, as '%s' is.", name);
     }
     d->names = names;
-    d->header = header ? spelled : NULL;
+    d->header = header ? spelled : nullptr;
     return rename_repeats(names, d->width, warnings, c->arena, c->err);
 }
 
@@ -216,5 +216,5 @@ err_code csv_read_dialect(cursor *c, const csv_context *context, csv_dialect *ou
         c->at = rows[1].text.data;
     }
     TRY(note_looks(c, rows, row_count, out));
-    return name_columns(c, start.is_header ? first : NULL, context->warnings, out);
+    return name_columns(c, start.is_header ? first : nullptr, context->warnings, out);
 }

@@ -100,7 +100,7 @@ static bool is_rule(span text)
 static bool is_surely_note(const csv_dialect *d, const csv_line *line)
 {
     span words = line->cells[0];
-    bool is_sentence = memchr(words.data, ' ', words.size) != NULL;
+    bool is_sentence = memchr(words.data, ' ', words.size) != nullptr;
     bool is_misplaced = line->count == 1 || look_is_numeric(d->looks[0]);
     return line_is_comment(line) || is_rule(words) || words.data[words.size - 1] == ':' ||
            (is_sentence && is_misplaced);
@@ -173,7 +173,7 @@ err_code csv_drop_footer(source *text, size_t first_row, const csv_dialect *d, c
 {
     footer f = {.text = text, .first_row = first_row, .dialect = d, .warnings = warnings};
     f.view_offset = text->size - size_min(text->size - first_row, TAIL_BYTES);
-    buffer scratch = {0};
+    buffer scratch = {};
     err_code rc = source_view(text, f.view_offset, TAIL_BYTES, &scratch, &f.view, err);
     if (rc == ERR_OK) {
         f.top = f.view.data + f.view.size;

@@ -6,7 +6,7 @@
 #include "table/read/source.h"
 
 /* Shortens `text` to end with its last true row, and reports what it leaves out. The first row stays. */
-MUST_CHECK err_code csv_drop_footer(source *text, size_t first_row, const csv_dialect *d,
-                                    const read_limits *limits, warning_list *warnings, err_info *err);
+[[nodiscard]] err_code csv_drop_footer(source *text, size_t first_row, const csv_dialect *d,
+                                       const read_limits *limits, warning_list *warnings, err_info *err);
 
 #endif

@@ -9,9 +9,9 @@ typedef struct {
     bool is_header;
 } table_start;
 
-/* The sample has a line. The names of `binding`, which may be NULL, tell a header for sure. */
-MUST_CHECK err_code csv_find_start(const csv_sample *s, const read_options *options,
-                                   const table_binding *binding, table_start *out, err_info *err);
+/* The sample has a line. The names of `binding`, which may be null, tell a header for sure. */
+[[nodiscard]] err_code csv_find_start(const csv_sample *s, const read_options *options,
+                                      const table_binding *binding, table_start *out, err_info *err);
 
 /* Whether the first of `rows` gives the columns' units, as `,kg,[EUR]` does. */
 bool csv_starts_with_units(const csv_line *rows, size_t count);

@@ -47,7 +47,7 @@ cell_look look_of_cell(span cell)
 
 cell_look look_of_column(const csv_line *lines, size_t count, size_t position)
 {
-    size_t votes[LOOK_WORDS + 1] = {0};
+    size_t votes[LOOK_WORDS + 1] = {};
     for (size_t i = 0; i < count; i++) {
         cell_look look = position < lines[i].count ? look_of_cell(lines[i].cells[position]) : LOOK_BLANK;
         if (look != LOOK_BLANK && ++votes[look] == DECISIVE_VOTES)

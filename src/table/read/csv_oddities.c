@@ -32,7 +32,7 @@ void oddities_warn(const oddity_tally *tally, const source *text, warning_list *
         size_t count = tally->counts[kind];
         if (count == 0)
             continue;
-        err_info place = {0};
+        err_info place = {};
         source_locate(text, tally->first_offsets[kind], 0, &place);
         if (count == 1)
             warnings_add(warnings, "%s, on line %zu.", descriptions[kind], place.line);

@@ -14,7 +14,7 @@ typedef struct {
 
 /* Guesses the delimiter if it is 0. It fails only if not even one line can be split, and otherwise leaves
  * the cursor where it is. */
-MUST_CHECK err_code csv_sample_take(cursor *c, char delimiter, csv_sample *out);
+[[nodiscard]] err_code csv_sample_take(cursor *c, char delimiter, csv_sample *out);
 
 /* The commonest number of cells up to a line's last value; the larger of two that are as common. */
 size_t csv_sample_width(const csv_sample *s);

@@ -143,7 +143,7 @@ err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t w
             is_quoted = start < end && *start == '"';
         }
         if (is_quoted) {
-            span quoted = {0};
+            span quoted = {};
             TRY(read_quoted(c, start, delimiter, &quoted));
             cell = quoted;
             out->has_quotes = true;
@@ -180,8 +180,8 @@ err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t w
 err_code csv_split_line(cursor *c, char delimiter, csv_line *out)
 {
     const char *start = c->at;
-    csv_shape shape = {0};
-    TRY(csv_split_row(c, delimiter, NULL, 0, 0, &shape));
+    csv_shape shape = {};
+    TRY(csv_split_row(c, delimiter, nullptr, 0, 0, &shape));
     c->at = start;
     /* A trailing separator adds a cell, but no column. */
     if (shape.count > c->limits->columns + 1) {

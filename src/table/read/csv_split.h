@@ -17,8 +17,8 @@ typedef struct {
 
 /* Reads one row and the line ends after it. Cell i goes to targets[i][row] if i is below `width`.
  * A space as `delimiter` stands for any run of spaces. */
-MUST_CHECK err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t width, size_t row,
-                                  csv_shape *out);
+[[nodiscard]] err_code csv_split_row(cursor *c, char delimiter, span *const *targets, size_t width,
+                                     size_t row, csv_shape *out);
 
 /* A row with all of its cells, for the few that get a closer look. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 } csv_line;
 
 /* The cells point into the view or the cursor's arena. */
-MUST_CHECK err_code csv_split_line(cursor *c, char delimiter, csv_line *out);
+[[nodiscard]] err_code csv_split_line(cursor *c, char delimiter, csv_line *out);
 
 static inline bool csv_is_line_end(char c)
 {

@@ -95,7 +95,7 @@ static err_code add_view(summation *s, cursor *c)
 
 static err_code add_rows(summation *s, const source *rows, size_t offset, const cursor *like)
 {
-    buffer scratch = {0};
+    buffer scratch = {};
     err_code rc = ERR_OK;
     while (rc == ERR_OK && offset < rows->size && !s->is_refuted) {
         span view;

@@ -13,7 +13,7 @@ typedef enum {
 
 /* Compares the amounts of `line` with the sums of `rows`, the text of the rows above it. For an ordinary
  * row it stops within the first few. */
-MUST_CHECK err_code csv_check_sums(const source *rows, size_t first_row, const csv_dialect *d,
-                                   const csv_line *line, const cursor *like, sums_verdict *out);
+[[nodiscard]] err_code csv_check_sums(const source *rows, size_t first_row, const csv_dialect *d,
+                                      const csv_line *line, const cursor *like, sums_verdict *out);
 
 #endif

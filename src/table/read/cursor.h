@@ -33,22 +33,22 @@ static inline char cursor_peek(const cursor *c, const char *at)
 }
 
 /* Fails with ERR_MALFORMED at `at`. Near the end of a view that is not the last, that counts as a cut. */
-MUST_CHECK err_code cursor_fail(cursor *c, const char *at, const char *problem);
+[[nodiscard]] err_code cursor_fail(cursor *c, const char *at, const char *problem);
 
 /* Fails because the view ends before the row does. */
-MUST_CHECK err_code cursor_cut(cursor *c);
+[[nodiscard]] err_code cursor_cut(cursor *c);
 
 /* Fails at the first byte from `from` up to the cursor that is not UTF-8. */
-MUST_CHECK err_code cursor_check_text(cursor *c, const char *from);
+[[nodiscard]] err_code cursor_check_text(cursor *c, const char *from);
 
-/* Room for a cell of `size` bytes and its padding, or NULL. */
-MUST_CHECK char *cursor_new_cell(cursor *c, size_t size);
+/* Room for a cell of `size` bytes and its padding, or null. */
+[[nodiscard]] char *cursor_new_cell(cursor *c, size_t size);
 
 /* The next size to try for a view that a row did not fit in, or a failure once that is past all reason. */
-MUST_CHECK err_code cursor_widen(const read_limits *limits, size_t *view_size, err_info *err);
+[[nodiscard]] err_code cursor_widen(const read_limits *limits, size_t *view_size, err_info *err);
 
 /* Refuses a row that has not ended after this many bytes. */
-MUST_CHECK err_code check_row_size(const read_limits *limits, size_t unfinished, err_info *err);
+[[nodiscard]] err_code check_row_size(const read_limits *limits, size_t unfinished, err_info *err);
 
 /* The refusals of input past a limit. */
 err_code refuse_long_cell(const read_limits *limits, err_info *err);

@@ -236,7 +236,7 @@ static date_readings certain(int year, int month, int day, int64_t time)
 {
     int64_t instant;
     if (!combine(year, month, day, time, &instant))
-        return (date_readings){0};
+        return (date_readings){};
     return (date_readings){.has_dmy = true, .has_mdy = true, .dmy = instant, .mdy = instant};
 }
 
@@ -276,13 +276,13 @@ static date_readings read_year_first(span rest)
                    (take_short(&rest, 99, &month) || take_name(&rest, months, COUNT_OF(months), &month)) &&
                    take(&rest, separator) && take_short(&rest, 31, &day) &&
                    (separator != '.' || size - rest.size == strlen("2024.03.25")) && read_ending(rest, &time);
-    return is_date ? certain(year, month, day, time) : (date_readings){0};
+    return is_date ? certain(year, month, day, time) : (date_readings){};
 }
 
 /* 25/03/2024 or 3/25/24. Versions and codes such as 1.2.10 and 1-2-10 differ by their short parts. */
 static date_readings read_year_last(span rest)
 {
-    date_readings readings = {0};
+    date_readings readings = {};
     int first, second, year;
     int64_t time;
     size_t size = rest.size;
@@ -307,10 +307,10 @@ static date_readings read_named_month(span rest)
     int64_t time;
     bool is_day_first = is_digit(peek(rest, 0));
     if ((is_day_first && !take_day(&rest, &day)) || !take_name(&rest, months, COUNT_OF(months), &month))
-        return (date_readings){0};
+        return (date_readings){};
     take_gap(&rest);
     if (!is_day_first && !take_day(&rest, &day))
-        return (date_readings){0};
+        return (date_readings){};
     bool is_date;
     if (peek(rest, 2) == ':') {
         is_date = take_time(&rest, &time);
@@ -319,7 +319,7 @@ static date_readings read_named_month(span rest)
     } else {
         is_date = take_year(&rest, &year) && read_ending(rest, &time);
     }
-    return is_date ? certain(year, month, day, time) : (date_readings){0};
+    return is_date ? certain(year, month, day, time) : (date_readings){};
 }
 
 date_readings date_read(span cell)
@@ -328,7 +328,7 @@ date_readings date_read(span cell)
     if (cell_parse_datetime(cell, &instant))
         return (date_readings){.has_dmy = true, .has_mdy = true, .dmy = instant, .mdy = instant};
     if (cell.size < strlen("1/2/24"))
-        return (date_readings){0};
+        return (date_readings){};
     int weekday;
     if (is_letter(*cell.data) && take_name(&cell, weekdays, COUNT_OF(weekdays), &weekday))
         take_gap(&cell);
@@ -337,7 +337,7 @@ date_readings date_read(span cell)
     while (digits <= 4 && is_digit(peek(cell, digits)))
         digits++;
     if (digits > 2)
-        return digits == 4 ? read_year_first(cell) : (date_readings){0};
+        return digits == 4 ? read_year_first(cell) : (date_readings){};
     return digits > 0 && is_digit(peek(cell, digits + 1)) ? read_year_last(cell) : read_named_month(cell);
 }
 

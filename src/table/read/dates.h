@@ -17,7 +17,7 @@ date_readings date_read(span cell);
 
 /* 20240325 or 20240325082600 in the years 1900 to 2099, or Unix time in seconds or milliseconds from 1980 to
  * 2099. Only a column's name can tell these from other numbers. */
-MUST_CHECK bool date_read_number(span cell, int64_t *out);
+[[nodiscard]] bool date_read_number(span cell, int64_t *out);
 
 /* True of order_date, InvoiceDate and created_at; not of update_count, days_since or time_on_site. */
 bool name_suggests_date(span name);

@@ -1,7 +1,7 @@
 #include "base/hash.h"
 #include "table/read/source.h"
 
-#define PIECE_BYTES MIB(1)
+constexpr size_t PIECE_BYTES = MIB(1);
 
 static err_code hash_text(const read_request *request, arena *a, buffer *scratch, uint64_t *out,
                           err_info *err)
@@ -20,7 +20,7 @@ static err_code hash_text(const read_request *request, arena *a, buffer *scratch
 err_code table_digest(const read_request *request, uint64_t *out, err_info *err)
 {
     arena *a = arena_new();
-    buffer scratch = {0};
+    buffer scratch = {};
     err_code code = a ? hash_text(request, a, &scratch, out, err) : err_nomem(err);
     buffer_destroy(&scratch);
     arena_free(a);

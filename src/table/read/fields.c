@@ -67,7 +67,7 @@ static err_code add_field(field_set *set, span name, err_info *err)
 err_code fields_find(field_set *set, span name, field **out, err_info *err)
 {
     size_t index;
-    *out = NULL;
+    *out = nullptr;
     if (set->plan->binding) {
         TRY(binding_find(set->plan->binding, name, set->likely, &index, err));
         if (index == NOT_FOUND)
@@ -112,7 +112,9 @@ static err_code count_strays(field_set *set, field *f, size_t count, err_info *e
     for (size_t i = 0; i < count && !(f->evidence.saw & SAW_PLAIN_TEXT); i++) {
         if (f->cells[i].size == 0)
             continue;
-        if (!f->strays && !(f->strays = arena_zeroed(set->arena, 1, sizeof *f->strays)))
+        if (!f->strays)
+            f->strays = arena_zeroed(set->arena, 1, sizeof *f->strays);
+        if (!f->strays)
             return err_nomem(err);
         size_t offset = set->view_offset + (size_t)(set->row_starts[i] - set->view);
         strays_add(f->strays, &f->evidence, f->cells[i], offset);
@@ -188,7 +190,7 @@ void fields_rewind(field_set *set)
 {
     for (size_t i = 0; i < set->count; i++) {
         set->items[i]->column.rows = 0;
-        set->items[i]->strays = NULL;
+        set->items[i]->strays = nullptr;
     }
     set->rows = 0;
     set->is_stale = false;

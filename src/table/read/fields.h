@@ -12,17 +12,17 @@ enum { BATCH_ROWS_MAX = 120 };
 
 /* Where columns and their types come from. */
 typedef struct {
-    const table_binding *binding; /* If NULL, every name is a column and its type is inferred. */
+    const table_binding *binding; /* If null, every name is a column and its type is inferred. */
     const premise_book *premises;
-    const dictionary *known;  /* Names that an earlier reading met, or NULL. */
+    const dictionary *known;  /* Names that an earlier reading met, or null. */
     const evidence *evidence; /* What it saw of each. */
 } field_plan;
 
 typedef struct {
     column column;
-    span *cells; /* Of the batch. `data` is NULL where a row does not name the field. */
+    span *cells; /* Of the batch. `data` is null where a row does not name the field. */
     evidence evidence;
-    stray_tally *strays; /* Or NULL. */
+    stray_tally *strays; /* Or null. */
     size_t mentions;     /* How often a name led to it; 0 if neither the header nor any row has it. */
 } field;
 
@@ -47,18 +47,18 @@ typedef struct {
     bool is_stale; /* A type or a format changed under values that were already converted. */
 } field_set;
 
-MUST_CHECK err_code fields_init(field_set *set, const field_plan *plan, const read_limits *limits,
-                                size_t batch_rows, arena *a, err_info *err);
+[[nodiscard]] err_code fields_init(field_set *set, const field_plan *plan, const read_limits *limits,
+                                   size_t batch_rows, arena *a, err_info *err);
 
-/* The field for a name in the text, which may be new. NULL if the schema has no use for it. */
-MUST_CHECK err_code fields_find(field_set *set, span name, field **out, err_info *err);
+/* The field for a name in the text, which may be new. null if the schema has no use for it. */
+[[nodiscard]] err_code fields_find(field_set *set, span name, field **out, err_info *err);
 
 void fields_clear_cells(field_set *set);
 
 /* Converts a batch of `count` rows. `expected_rows` is a guess at the final number, to size the columns.
  * If a row of the batch is at fault, `fault` says which. */
-MUST_CHECK err_code fields_convert(field_set *set, size_t count, size_t expected_rows, size_t *fault,
-                                   err_info *err);
+[[nodiscard]] err_code fields_convert(field_set *set, size_t count, size_t expected_rows, size_t *fault,
+                                      err_info *err);
 
 /* Forgets the rows, and keeps the fields with their types. */
 void fields_rewind(field_set *set);

@@ -7,7 +7,7 @@
 enum { LONGITUDE, LATITUDE, ALTITUDE, AXES };
 
 typedef struct {
-    span position[AXES], id; /* `data` is NULL where the Feature has none. */
+    span position[AXES], id; /* `data` is null where the Feature has none. */
 } feature;
 
 err_code geojson_name_property(cursor *c, span key, span *out)
@@ -42,7 +42,7 @@ static err_code read_position(cursor c, feature *out)
 static err_code read_geometry(cursor *c, feature *out)
 {
     span type = span_of("");
-    cursor coordinates = {0};
+    cursor coordinates = {};
     for (size_t position = 0;; position++) {
         bool is_closed;
         span key, ignored;

@@ -5,9 +5,9 @@
 #include "table/read/json_rows.h"
 
 /* Reads the Feature at the cursor into the cells at `row`. A geometry that is no point is ERR_INVALID. */
-MUST_CHECK err_code geojson_read_feature(json_reader *r, cursor *c, size_t row);
+[[nodiscard]] err_code geojson_read_feature(json_reader *r, cursor *c, size_t row);
 
 /* The name of a property's column: its key, unless the point has a claim to that. */
-MUST_CHECK err_code geojson_name_property(cursor *c, span key, span *out);
+[[nodiscard]] err_code geojson_name_property(cursor *c, span key, span *out);
 
 #endif

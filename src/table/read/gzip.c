@@ -124,7 +124,7 @@ err_code gzip_unpack(const read_limits *limits, arena *a, source *s, err_info *e
         return err_nomem(err);
     u->packed = s;
     u->limits = limits;
-    u->scratch = (buffer){0};
+    u->scratch = (buffer){};
     u->text = text;
     err_code rc = unpack(u, err);
     buffer_destroy(&u->scratch);

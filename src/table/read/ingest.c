@@ -19,12 +19,11 @@ enum { ROWS_WORTH_A_PROFILE = 4096 };
 
 typedef struct {
     table filled;     /* The columns that have values: the type of any other says nothing. */
-    profile *profile; /* Or NULL. */
+    profile *profile; /* Or null. */
 } prepared_block;
 
-static err_code encode_block(const void *context, parcel *p, err_info *err)
+static err_code encode_block([[maybe_unused]] const void *context, parcel *p, err_info *err)
 {
-    (void)context;
     const field_set *fields = &p->block.fields;
     arena *a = p->block.arena;
     prepared_block *b = arena_zeroed(a, 1, sizeof *b);
@@ -74,7 +73,7 @@ static err_code sample_types(ingest *in, err_info *err)
     size_t first = r->layout.first_row, block_bytes = reading_block_bytes(r);
     if (r->text.size - first <= block_bytes)
         return ERR_OK;
-    buffer scratch = {0};
+    buffer scratch = {};
     block sample = {.arena = arena_new(), .scratch = &scratch};
     err_code rc;
     if (!sample.arena)
@@ -97,7 +96,7 @@ static err_code run_pass(ingest *in, arena *a, err_info *err)
     TRY(census_add_base(&in->census, &in->reading.premises, &in->reading.request->limits, err));
     arena_free(in->profile_arena);
     in->profile_arena = arena_child(a);
-    in->profile = in->profile_arena ? profile_new(in->profile_arena) : NULL;
+    in->profile = in->profile_arena ? profile_new(in->profile_arena) : nullptr;
     if (!in->profile)
         return err_nomem(err);
     TRY(pipeline_run(&in->reading, (block_consumer){in, encode_block, store_block}, err));
@@ -108,7 +107,7 @@ err_code table_ingest(const read_request *request, chunk_sink sink, arena *a, ta
                       err_info *err)
 {
     ingest in = {.sink = sink};
-    TRY(reading_open(request, NULL, a, &in.reading, err));
+    TRY(reading_open(request, nullptr, a, &in.reading, err));
     TRY(census_init(&in.census, a, err));
     TRY(sample_types(&in, err));
     TRY(run_pass(&in, a, err));

@@ -5,7 +5,7 @@
 #include "table/read/json_rows.h"
 
 /* The name of the member `key` of the object named `outer`. */
-MUST_CHECK err_code json_join_names(cursor *c, span outer, span key, span *out);
+[[nodiscard]] err_code json_join_names(cursor *c, span outer, span key, span *out);
 
 /* For a null in place of the object named `outer`: makes the schema's columns within it missing. */
 void json_blank_members(json_reader *r, span outer, size_t row);

@@ -8,7 +8,7 @@
 
 struct member_lead {
     span text;    /* From the object's brace, or from the end of the value before. */
-    field *field; /* NULL for a key that is ignored, and for an object. */
+    field *field; /* null for a key that is ignored, and for an object. */
     span name;
     bool is_object;
     lead_list inner; /* Of that object's members. */
@@ -16,9 +16,9 @@ struct member_lead {
 
 /* An object that is being read. */
 typedef struct {
-    span name; /* Its members' columns start with it. `data` is NULL for the row itself. */
+    span name; /* Its members' columns start with it. `data` is null for the row itself. */
     size_t depth, row;
-    lead_list *leads; /* NULL if they are not worth keeping. */
+    lead_list *leads; /* null if they are not worth keeping. */
 } object_place;
 
 /* Moves `*lead` into the list, where the next row will look for it. */
@@ -33,7 +33,7 @@ static err_code remember_lead(arena *a, lead_list *list, size_t position, member
         list->capacity = capacity;
     }
     member_lead *kept = &list->items[position];
-    lead_list room = position < list->count ? kept->inner : (lead_list){0};
+    lead_list room = position < list->count ? kept->inner : (lead_list){};
     *kept = **lead;
     kept->inner = (lead_list){.items = room.items, .capacity = room.capacity};
     list->count = size_max(list->count, position + 1);
@@ -48,7 +48,7 @@ static err_code refuse_nested(const field *f, err_info *err)
 }
 
 /* Reads up to the value at `position` in the object and fills in `*lead`, which may move. Past the closing
- * brace, it becomes NULL. */
+ * brace, it becomes null. */
 static err_code read_lead(json_reader *r, cursor *c, const object_place *in, size_t position,
                           member_lead **lead)
 {
@@ -56,7 +56,7 @@ static err_code read_lead(json_reader *r, cursor *c, const object_place *in, siz
     bool is_closed;
     TRY(json_read_member_start(c, position, &is_closed));
     if (is_closed) {
-        *lead = NULL;
+        *lead = nullptr;
         return ERR_OK;
     }
     if (position == c->limits->columns)
@@ -111,7 +111,7 @@ static err_code read_object(json_reader *r, cursor *c, const object_place *in)
             lead = &in->leads->items[position];
             at += lead->text.size;
         } else {
-            fresh = (member_lead){0};
+            fresh = (member_lead){};
             member_lead *found = &fresh;
             c->at = at;
             TRY(read_lead(r, c, in, position, &found));
@@ -135,7 +135,7 @@ static err_code read_object(json_reader *r, cursor *c, const object_place *in)
         c->at = at;
         if (lead->is_object)
             TRY(read_object(
-                r, c, &(object_place){lead->name, in->depth + 1, row, in->leads ? &lead->inner : NULL}));
+                r, c, &(object_place){lead->name, in->depth + 1, row, in->leads ? &lead->inner : nullptr}));
         else
             TRY(read_other_value(r, c, lead, row, cell));
         at = c->at;
@@ -145,7 +145,7 @@ static err_code read_object(json_reader *r, cursor *c, const object_place *in)
 err_code json_read_members(json_reader *r, cursor *c, size_t row)
 {
     /* A lone row has no use for leads. */
-    return read_object(r, c, &(object_place){.row = row, .leads = r->has_read_row ? &r->leads : NULL});
+    return read_object(r, c, &(object_place){.row = row, .leads = r->has_read_row ? &r->leads : nullptr});
 }
 
 err_code json_read_row(json_reader *r, cursor *c, size_t row)

@@ -23,10 +23,10 @@ typedef struct {
 } json_reader;
 
 /* Reads the object at the cursor into the cells at `row`. A member b of a member a goes to the field a.b. */
-MUST_CHECK err_code json_read_members(json_reader *r, cursor *c, size_t row);
+[[nodiscard]] err_code json_read_members(json_reader *r, cursor *c, size_t row);
 
 /* Reads one object, and what parts it from the next, into the fields' cells at `row`, which must be clear. */
-MUST_CHECK err_code json_read_row(json_reader *r, cursor *c, size_t row);
+[[nodiscard]] err_code json_read_row(json_reader *r, cursor *c, size_t row);
 
 /* The first place in [from, end) where a row may start, or `end`. Bytes from `floor` on are readable. */
 const char *json_guess_row(text_form form, const char *floor, const char *from, const char *end);

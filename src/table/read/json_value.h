@@ -50,18 +50,18 @@ static inline size_t json_plain_number_size(const char *at)
 }
 
 /* A key, unescaped, with its colon and the white space around them. */
-MUST_CHECK err_code json_read_key(cursor *c, span *out);
+[[nodiscard]] err_code json_read_key(cursor *c, span *out);
 
 /* A string gives its text and null gives no bytes, as does the NaN that Python writes. Any other value,
  * an object or an array too, gives its own spelling. */
-MUST_CHECK err_code json_read_value(cursor *c, span *out);
+[[nodiscard]] err_code json_read_value(cursor *c, span *out);
 
 /* What follows a value inside an object or an array: a comma, or the `closing` bracket. */
-MUST_CHECK err_code json_read_comma(cursor *c, char closing, bool *is_closed);
+[[nodiscard]] err_code json_read_comma(cursor *c, char closing, bool *is_closed);
 
 /* Reads what comes before the key of an object's member at `position`: the opening brace or a comma. If there
  * is no such member, it reads past the closing brace. */
-MUST_CHECK static inline err_code json_read_member_start(cursor *c, size_t position, bool *is_closed)
+[[nodiscard]] static inline err_code json_read_member_start(cursor *c, size_t position, bool *is_closed)
 {
     if (position > 0)
         return json_read_comma(c, '}', is_closed);

@@ -51,7 +51,7 @@ err_code layout_detect(source *text, const read_limits *limits, const csv_contex
 {
     if (text->size == 0)
         return err_set(err, ERR_INVALID, "The body is empty, so it has no rows. Send CSV, JSON or NDJSON.");
-    buffer scratch = {0};
+    buffer scratch = {};
     err_code rc = detect(text, limits, context, &scratch, a, out, err);
     buffer_destroy(&scratch);
     if (rc != ERR_OK || out->form != FORM_CSV)

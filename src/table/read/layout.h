@@ -21,13 +21,13 @@ typedef struct {
 
 /* Goes by the bytes alone. A text of nothing but white space is ERR_INVALID.
  * It shortens `text` by any footer. */
-MUST_CHECK err_code layout_detect(source *text, const read_limits *limits, const csv_context *context,
-                                  arena *a, layout *out, err_info *err);
+[[nodiscard]] err_code layout_detect(source *text, const read_limits *limits, const csv_context *context,
+                                     arena *a, layout *out, err_info *err);
 
 /* Reads what comes before the rows, and leaves the cursor at the first. */
-MUST_CHECK err_code json_read_opening(cursor *c, layout *out);
+[[nodiscard]] err_code json_read_opening(cursor *c, layout *out);
 
 /* Reads what follows a row's object, up to the next row or the end of the text. */
-MUST_CHECK err_code json_read_separator(cursor *c, text_form form);
+[[nodiscard]] err_code json_read_separator(cursor *c, text_form form);
 
 #endif

@@ -42,7 +42,7 @@ static span parameter(span header, const char *name)
         value = text_trim(value);
         return value.size >= 2 && value.data[0] == '"' ? (span){value.data + 1, value.size - 2} : value;
     }
-    return (span){0};
+    return (span){};
 }
 
 /* A browser sends a file input that was left empty as a part with an empty file name. */

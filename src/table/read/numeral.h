@@ -9,7 +9,7 @@
 enum { NUMERAL_DIGITS_MAX = 19 };
 
 /* Doubles hold every whole number up to this. */
-#define EXACT_INTEGER_MAX (INT64_C(1) << 53)
+constexpr int64_t EXACT_INTEGER_MAX = INT64_C(1) << 53;
 
 typedef struct {
     uint64_t digits;        /* All of them, as if there were no point. */

@@ -94,8 +94,8 @@ static err_code parse_option(name_value option, read_options *out, err_info *err
 err_code read_options_parse(const name_value *options, size_t count, arena *a, read_options *out,
                             err_info *err)
 {
-    *out = (read_options){0};
-    chosen_type *types = NULL;
+    *out = (read_options){};
+    chosen_type *types = nullptr;
     for (size_t i = 0; i < count; i++) {
         if (strncmp(options[i].name, TYPE_OPTION_PREFIX, strlen(TYPE_OPTION_PREFIX)) != 0) {
             TRY(parse_option(options[i], out, err));

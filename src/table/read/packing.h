@@ -5,25 +5,25 @@
 #include "table/read/source.h"
 
 /* How much a step reads or writes at a time. It stays in the processor's cache. */
-#define PACKING_PIECE KIB(256)
+constexpr size_t PACKING_PIECE = KIB(256);
 
 /* These judge by the first bytes of a body. */
 bool is_gzip(span head);
-MUST_CHECK err_code refuse_binary(span head, bool has_charset, err_info *err);
+[[nodiscard]] err_code refuse_binary(span head, bool has_charset, err_info *err);
 
-MUST_CHECK err_code gzip_unpack(const read_limits *limits, arena *a, source *s, err_info *err);
+[[nodiscard]] err_code gzip_unpack(const read_limits *limits, arena *a, source *s, err_info *err);
 
 bool is_multipart(const char *content_type);
 
 /* Narrows `s` to the form's one file, without copying it. */
-MUST_CHECK err_code multipart_find_file(const char *content_type, source *s, err_info *err);
+[[nodiscard]] err_code multipart_find_file(const char *content_type, source *s, err_info *err);
 
-MUST_CHECK err_code charset_decode(const char *charset, const read_limits *limits, arena *a, source *s,
-                                   err_info *err);
+[[nodiscard]] err_code charset_decode(const char *charset, const read_limits *limits, arena *a, source *s,
+                                      err_info *err);
 
-/* An empty spool that overflows to the same place as `s` does. NULL when out of memory. */
-MUST_CHECK spool *packing_new_spool(const source *s, arena *a);
+/* An empty spool that overflows to the same place as `s` does. null when out of memory. */
+[[nodiscard]] spool *packing_new_spool(const source *s, arena *a);
 
-MUST_CHECK err_code packing_check_size(size_t size, const read_limits *limits, err_info *err);
+[[nodiscard]] err_code packing_check_size(size_t size, const read_limits *limits, err_info *err);
 
 #endif

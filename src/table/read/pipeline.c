@@ -99,11 +99,10 @@ static void pass_turn(pipeline *p, bool is_over)
     pthread_mutex_unlock(&p->lock);
 }
 
-static void work_through_stretches(void *context, slice s)
+static void work_through_stretches(void *context, [[maybe_unused]] slice s)
 {
-    (void)s;
     pipeline *p = context;
-    buffer scratch = {0};
+    buffer scratch = {};
     parcel work = {.block.scratch = &scratch};
     for (bool stop = false; !stop;) {
         size_t stretch = atomic_fetch_add(&p->next_stretch, 1);

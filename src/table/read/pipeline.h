@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     void *context;
 
-    /* Runs on many threads at once, also on blocks that are then dropped. It may be NULL. */
+    /* Runs on many threads at once, also on blocks that are then dropped. It may be null. */
     err_code (*prepare)(const void *context, parcel *p, err_info *err);
 
     /* Runs one call at a time, in the order of the text. Setting `stop` ends the run without an error. */
@@ -23,6 +23,6 @@ typedef struct {
 
 /* Holds one block a thread. It enforces the limit on rows, and an error comes from the first faulty block.
  * The first run that reaches the end warns of the odd rows. */
-MUST_CHECK err_code pipeline_run(reading *r, block_consumer consumer, err_info *err);
+[[nodiscard]] err_code pipeline_run(reading *r, block_consumer consumer, err_info *err);
 
 #endif

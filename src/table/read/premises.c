@@ -11,7 +11,8 @@ err_code premises_open(const read_request *request, const layout *l, arena *a, p
         (premise_book){.common = {.given = {.decimal = options->decimal, .date_order = options->date_order},
                                   .likely_decimal = is_csv && l->csv.delimiter == ';' ? ',' : '.',
                                   .is_json = !is_csv}};
-    if (request->base && !(out->base = table_binding_new(a, request->base)))
+    out->base = request->base ? table_binding_new(a, request->base) : nullptr;
+    if (request->base && !out->base)
         return err_nomem(err);
     if (options->type_count == 0)
         return ERR_OK;
@@ -28,7 +29,7 @@ static err_code find_in(const table_binding *b, span name, const column **out, e
     size_t index = NOT_FOUND;
     if (b)
         TRY(binding_find(b, name, 0, &index, err));
-    *out = index == NOT_FOUND ? NULL : b->schema->columns[index];
+    *out = index == NOT_FOUND ? nullptr : b->schema->columns[index];
     return ERR_OK;
 }
 

@@ -8,19 +8,19 @@
 
 typedef struct {
     premises common;
-    const table_binding *chosen; /* The columns whose type the user chose, or NULL. */
-    const table_binding *base;   /* The columns of the dataset that is appended to, or NULL. */
+    const table_binding *chosen; /* The columns whose type the user chose, or null. */
+    const table_binding *base;   /* The columns of the dataset that is appended to, or null. */
 } premise_book;
 
-MUST_CHECK err_code premises_open(const read_request *request, const layout *l, arena *a, premise_book *out,
-                                  err_info *err);
+[[nodiscard]] err_code premises_open(const read_request *request, const layout *l, arena *a,
+                                     premise_book *out, err_info *err);
 
-/* The base's column for a name in the text, or NULL. */
-MUST_CHECK err_code premises_find_base(const premise_book *book, span name, const column **out,
-                                       err_info *err);
+/* The base's column for a name in the text, or null. */
+[[nodiscard]] err_code premises_find_base(const premise_book *book, span name, const column **out,
+                                          err_info *err);
 
 /* The evidence that a column starts with when its type is inferred. */
-MUST_CHECK err_code premises_start(const premise_book *book, span name, evidence *out, err_info *err);
+[[nodiscard]] err_code premises_start(const premise_book *book, span name, evidence *out, err_info *err);
 
 /* The premises of a column that is read by a schema. */
 premises premises_of_column(const premise_book *book, const column *schema);

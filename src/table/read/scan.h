@@ -9,7 +9,7 @@
 #include <emmintrin.h>
 #endif
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Words are read with their first byte lowest.");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Words are read with their first byte lowest.");
 
 enum { SCAN_BYTES = 16 };
 typedef unsigned char scan_bytes __attribute__((vector_size(SCAN_BYTES)));

@@ -42,7 +42,7 @@ static err_code remove_layers(opening *o, const read_request *request, arena *a,
         TRY(multipart_find_file(request->content_type, o->source, err));
         TRY(unpack_if_gzip(o, &request->limits, a, err));
     }
-    TRY(refuse_binary(o->head, charset != NULL, err));
+    TRY(refuse_binary(o->head, charset != nullptr, err));
     if (charset) {
         TRY(charset_decode(charset, &request->limits, a, o->source, err));
         TRY(view_head(o, err));
@@ -74,12 +74,12 @@ err_code source_view(const source *s, size_t offset, size_t size, buffer *scratc
 
 err_code source_advance(const source *s, size_t offset, source_place *place, err_info *err)
 {
-    buffer scratch = {0};
+    buffer scratch = {};
     size_t line = place->line;
     char previous = 0;
     err_code rc = ERR_OK;
     for (size_t done = place->offset; done < offset && rc == ERR_OK; done += MIB(1)) {
-        span text = {0};
+        span text = {};
         rc = source_view(s, done, size_min(MIB(1), offset - done), &scratch, &text, err);
         for (size_t i = 0; rc == ERR_OK && i < text.size; i++) {
             line += text.data[i] == '\r' || (text.data[i] == '\n' && previous != '\r');

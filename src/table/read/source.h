@@ -16,11 +16,11 @@ static inline source source_of(const spool *bytes)
 }
 
 /* Takes off gzip, a multipart form and a charset. Plain text is borrowed; any other lives in `a`. */
-MUST_CHECK err_code source_open(const read_request *request, arena *a, source *out, err_info *err);
+[[nodiscard]] err_code source_open(const read_request *request, arena *a, source *out, err_info *err);
 
 /* As spool_view, padding included. */
-MUST_CHECK err_code source_view(const source *s, size_t offset, size_t size, buffer *scratch, span *out,
-                                err_info *err);
+[[nodiscard]] err_code source_view(const source *s, size_t offset, size_t size, buffer *scratch, span *out,
+                                   err_info *err);
 
 /* The start of a row, and its line. The text starts at offset 0, on line 1. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 } source_place;
 
 /* Moves `place` forward to `offset`, counting the lines between. */
-MUST_CHECK err_code source_advance(const source *s, size_t offset, source_place *place, err_info *err);
+[[nodiscard]] err_code source_advance(const source *s, size_t offset, source_place *place, err_info *err);
 
 /* Adds to an error the line that holds `offset` and the `row` (from 1, or 0 for none), and gives its code.
  * Lines are counted only here, so that a good body pays nothing for them. */

@@ -14,6 +14,6 @@ typedef struct {
 void warnings_add(warning_list *list, const char *format, ...) PRINTF_LIKE(2);
 
 /* Puts them first in the description's "warnings". */
-MUST_CHECK err_code warnings_report(warning_list *list, json_t *description, err_info *err);
+[[nodiscard]] err_code warnings_report(warning_list *list, json_t *description, err_info *err);
 
 #endif

@@ -100,7 +100,7 @@ static err_code check_url(CURLU *parser, const char *url, const ip_ranges *allow
     if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
         strncasecmp(url, "https://", strlen("https://")) != 0)
         return err_field(err, "url", "The url must begin with https:// or http://.");
-    char *host = NULL;
+    char *host = nullptr;
     CURLUcode parsed = curl_url_set(parser, CURLUPART_URL, url, 0);
     if (parsed == CURLUE_OK)
         parsed = curl_url_get(parser, CURLUPART_HOST, &host, 0);

@@ -9,10 +9,10 @@
 enum { WEBHOOK_LONGEST_URL = 2048 };
 
 /* Each refuses with an ERR_INVALID about the field "url". */
-MUST_CHECK err_code webhook_address_check(ip_address ip, const ip_ranges *allowed, err_info *err);
+[[nodiscard]] err_code webhook_address_check(ip_address ip, const ip_ranges *allowed, err_info *err);
 
 /* Judges what the URL itself shows. A name passes, since what it resolves to can change: the sender checks
  * each address as it connects. */
-MUST_CHECK err_code webhook_url_check(const char *url, const ip_ranges *allowed, err_info *err);
+[[nodiscard]] err_code webhook_url_check(const char *url, const ip_ranges *allowed, err_info *err);
 
 #endif

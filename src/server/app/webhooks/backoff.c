@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-#define FIRST_RETRY_SECONDS 2.0
-#define RETRY_GROWTH 3.0
-#define LONGEST_RETRY_SECONDS (6 * 3600.0)
-#define JITTER_SHARE 0.25
+constexpr double FIRST_RETRY_SECONDS = 2.0;
+constexpr double RETRY_GROWTH = 3.0;
+constexpr double LONGEST_RETRY_SECONDS = 6 * 3600.0;
+constexpr double JITTER_SHARE = 0.25;
 
-#define FIRST_REST_SECONDS 0.25
-#define REST_GROWTH 2.0
-#define LONGEST_REST_SECONDS 60.0
+constexpr double FIRST_REST_SECONDS = 0.25;
+constexpr double REST_GROWTH = 2.0;
+constexpr double LONGEST_REST_SECONDS = 60.0;
 
 static double grown(double first, double growth, int64_t step, double most)
 {

@@ -29,7 +29,7 @@ static buffer begin_event(event_topic topic)
 {
     char now[INSTANT_TEXT_MAX];
     int length = (int)instant_format(instant_now(), now);
-    buffer body = {0};
+    buffer body = {};
     buffer_printf(&body, "{\"type\":\"%s\",\"timestamp\":\"%.*s\",\"data\":", topic.type, length, now);
     return body;
 }
@@ -116,9 +116,9 @@ typedef struct {
     const table *flagged;
 } alert;
 
-static err_code write_alert(void *context, const store_change *change, event_writer *w, err_info *err)
+static err_code write_alert(void *context, [[maybe_unused]] const store_change *change, event_writer *w,
+                            err_info *err)
 {
-    (void)change;
     const alert *found = context;
     event_topic topic = {event_names[EVENT_ANOMALY], found->served->name};
     return add_rows(w, topic, found->served->version, found->flagged, err);

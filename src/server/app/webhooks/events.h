@@ -13,7 +13,8 @@ typedef enum {
 } event_type;
 extern const char *const event_names[EVENT_TYPES];
 
-MUST_CHECK err_code events_wanted(app *service, event_type type, const char *model, bool *out, err_info *err);
+[[nodiscard]] err_code events_wanted(app *service, event_type type, const char *model, bool *out,
+                                     err_info *err);
 
 /* The events of one commit that ends a job or promotes a version. */
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
 
     /* Versions are compared before the commit, which would otherwise hold up all other writers. */
     int64_t compared_with; /* The bundle that was live then; 0 if no comparison was made. */
-    const table *changes;  /* As ml_model_changes gives them; NULL for none. */
+    const table *changes;  /* As ml_model_changes gives them; null for none. */
 
     /* Set when the commit failed because it needed another comparison. Compare and commit again. */
     bool is_stale;
@@ -32,11 +33,11 @@ typedef struct {
 announcer events_announcer(model_news *news);
 
 /* The flagged rows of a prediction. ERR_INVALID about `notify` if the model flags nothing. */
-MUST_CHECK err_code events_find_anomalies(const served_model *served, const table *answers, arena *a,
-                                          const table **out, err_info *err);
+[[nodiscard]] err_code events_find_anomalies(const served_model *served, const table *answers, arena *a,
+                                             const table **out, err_info *err);
 
 /* Waits for the disk. */
-MUST_CHECK err_code events_store_anomalies(app *service, const served_model *served, const table *flagged,
-                                           err_info *err);
+[[nodiscard]] err_code events_store_anomalies(app *service, const served_model *served, const table *flagged,
+                                              err_info *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include "server/app/webhooks/addresses.h"
 #include "server/app/webhooks/signing.h"
 
-#define LONGEST_REPLY KIB(64)
+constexpr size_t LONGEST_REPLY = KIB(64);
 
 /* Sees each address that the host resolves to, so no answer from DNS can get round the rules. */
 static curl_socket_t open_if_permitted(void *context, curlsocktype purpose, struct curl_sockaddr *peer)
@@ -30,9 +30,8 @@ static curl_socket_t open_if_permitted(void *context, curlsocktype purpose, stru
 }
 
 /* A short reply is read to its end, which keeps the connection fit for the next delivery. */
-static size_t discard_reply(const char *bytes, size_t size, size_t count, void *context)
+static size_t discard_reply([[maybe_unused]] const char *bytes, size_t size, size_t count, void *context)
 {
-    (void)bytes;
     webhook_post *post = context;
     post->reply_size += size * count;
     return post->reply_size > LONGEST_REPLY ? CURL_WRITEFUNC_ERROR : size * count;
@@ -60,7 +59,7 @@ static err_code make_headers(const delivery *d, arena *a, struct curl_slist **ou
         arena_printf(a, "webhook-timestamp: %" PRId64, timestamp),
         arena_printf(a, "webhook-signature: %s", signature),
     };
-    *out = arena_adopt(a, curl_slist_append(NULL, "Content-Type: application/json"), release_headers);
+    *out = arena_adopt(a, curl_slist_append(nullptr, "Content-Type: application/json"), release_headers);
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         if (!*out || !lines[i] || !curl_slist_append(*out, lines[i]))
             return err_nomem(err);

@@ -18,8 +18,8 @@ typedef struct {
 } webhook_post;
 
 /* The arena owns the transfer. `d`, `allowed` and `out` must stay in place for as long. */
-MUST_CHECK err_code post_prepare(const delivery *d, const ip_ranges *allowed, arena *a, webhook_post *out,
-                                 err_info *err);
+[[nodiscard]] err_code post_prepare(const delivery *d, const ip_ranges *allowed, arena *a, webhook_post *out,
+                                    err_info *err);
 
 /* Of a transfer that has ended with `result`. A failure is a DELIVERY_RETRY with no time set. */
 delivery_outcome post_outcome(const webhook_post *post, CURLcode result);

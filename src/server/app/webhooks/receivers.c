@@ -4,7 +4,7 @@
 #include "server/app/webhooks/backoff.h"
 
 /* Failures that nothing has followed for this long say little of the receiver, which may be deleted. */
-#define FORGET_AFTER (600 * MICROS_PER_SECOND)
+constexpr int64_t FORGET_AFTER = 600 * MICROS_PER_SECOND;
 
 struct receiver {
     receiver *next;
@@ -31,7 +31,7 @@ receiver *receivers_begin(receivers *all, const char *webhook_id)
         size_t id_size = strlen(webhook_id) + 1;
         r = mem_zeroed(1, sizeof *r + id_size);
         if (!r)
-            return NULL;
+            return nullptr;
         memcpy(r->webhook_id, webhook_id, id_size);
         r->next = all->first;
         all->first = r;

@@ -17,15 +17,15 @@ typedef struct {
 
 void receivers_clear(receivers *all);
 
-/* Counts an attempt that is under way until receiver_end. NULL when out of memory. */
-MUST_CHECK receiver *receivers_begin(receivers *all, const char *webhook_id);
+/* Counts an attempt that is under way until receiver_end. null when out of memory. */
+[[nodiscard]] receiver *receivers_begin(receivers *all, const char *webhook_id);
 
 /* Gives its failures in a row. */
 int64_t receiver_end(receiver *r, bool delivered, int64_t now);
 
 /* Lists those that must get no new attempt now, and gives when the first rest ends, or INT64_MAX. The ids
  * last until the next call. */
-MUST_CHECK err_code receivers_busy(receivers *all, int64_t now, arena *a, busy_webhooks *out, int64_t *until,
-                                   err_info *err);
+[[nodiscard]] err_code receivers_busy(receivers *all, int64_t now, arena *a, busy_webhooks *out,
+                                      int64_t *until, err_info *err);
 
 #endif

@@ -11,13 +11,13 @@
 #include "server/app/webhooks/receivers.h"
 
 /* Outlasts any attempt, so it runs out only if the outcome could not be recorded. */
-#define LEASE (MICROS_PER_SECOND * 3 * POST_TOTAL_SECONDS)
-#define PAUSE_AFTER_FAULT MICROS_PER_SECOND
-#define PAUSE_AFTER_RIVAL (MICROS_PER_SECOND / 100)
+constexpr int64_t LEASE = MICROS_PER_SECOND * 3 * POST_TOTAL_SECONDS;
+constexpr int64_t PAUSE_AFTER_FAULT = MICROS_PER_SECOND;
+constexpr int64_t PAUSE_AFTER_RIVAL = MICROS_PER_SECOND / 100;
 
 /* Due times are on the wall clock, which may jump during a sleep. */
-#define LONGEST_SLEEP (60 * MICROS_PER_SECOND)
-#define NEVER INT64_MAX
+constexpr int64_t LONGEST_SLEEP = 60 * MICROS_PER_SECOND;
+constexpr int64_t NEVER = INT64_MAX;
 
 enum { MOST_ATTEMPTS = 256, MICROS_PER_MILLI = 1000 };
 
@@ -55,7 +55,7 @@ static void log_failure(const char *event, const delivery *d, const delivery_out
 {
     log_field fields[] = {{"webhook", d->webhook_id, 0},
                           {"delivery", d->id, 0},
-                          {"status", NULL, outcome->http_status},
+                          {"status", nullptr, outcome->http_status},
                           {"detail", outcome->error, 0}};
     log_event(LOG_LEVEL_WARNING, event, fields, COUNT_OF(fields));
 }
@@ -81,7 +81,7 @@ static void conclude(sender *s, const attempt *ended, delivery_outcome outcome)
 static err_code launch(sender *s, const delivery *d, arena *a, err_info *err)
 {
     attempt *fresh = arena_array(a, 1, sizeof *fresh);
-    receiver *to = fresh ? receivers_begin(&s->receivers, d->webhook_id) : NULL;
+    receiver *to = fresh ? receivers_begin(&s->receivers, d->webhook_id) : nullptr;
     if (!to)
         return err_nomem(err);
     *fresh = (attempt){.next = s->attempts, .arena = a, .delivery = d, .receiver = to};
@@ -106,14 +106,14 @@ static void discard(sender *s, attempt **link)
     arena_free(ended->arena);
 }
 
-/* Claims the delivery that is longest due, or gives NULL and when to look again. It reads before it claims,
+/* Claims the delivery that is longest due, or gives null and when to look again. It reads before it claims,
  * so that events for a resting receiver cost no write. */
 static err_code claim_next(sender *s, arena *a, delivery **out, int64_t *look_at, err_info *err)
 {
     int64_t now = instant_now();
     outbox_claim claim = {.now = now, .lease_until = now + LEASE, .max_total = 1, .max_per_webhook = 1};
     int64_t due;
-    *out = NULL;
+    *out = nullptr;
     TRY(receivers_busy(&s->receivers, now, a, &claim.busy, look_at, err));
     TRY(store_outbox_next_due(s->outbox, claim.busy, &due, err));
     if (due == MISSING_INTEGER)
@@ -126,7 +126,7 @@ static err_code claim_next(sender *s, arena *a, delivery **out, int64_t *look_at
     delivery *claimed;
     size_t count;
     TRY(store_outbox_claim(s->outbox, &claim, a, &claimed, &count, err));
-    *out = count > 0 ? claimed : NULL;
+    *out = count > 0 ? claimed : nullptr;
     if (count == 0) /* Another replica is claiming it, and may have stalled in that. */
         *look_at = now + PAUSE_AFTER_RIVAL;
     return ERR_OK;
@@ -138,7 +138,7 @@ static int64_t start_next(sender *s)
     if (s->attempt_count == MOST_ATTEMPTS)
         return NEVER;
     err_info err;
-    delivery *d = NULL;
+    delivery *d = nullptr;
     int64_t look_at = NEVER;
     arena *a = arena_new();
     err_code code = a ? claim_next(s, a, &d, &look_at, &err) : err_nomem(&err);
@@ -175,7 +175,7 @@ static void sleep_until(sender *s, int64_t instant)
     if (left > LONGEST_SLEEP)
         left = LONGEST_SLEEP;
     if (left > 0)
-        curl_multi_poll(s->multi, NULL, 0, (int)(left / MICROS_PER_MILLI) + 1, NULL);
+        curl_multi_poll(s->multi, nullptr, 0, (int)(left / MICROS_PER_MILLI) + 1, nullptr);
 }
 
 /* Makes the attempts that a stop cuts off due again, so that another replica need not wait out their leases.
@@ -203,7 +203,7 @@ static void *run_sender(void *context)
         sleep_until(s, look_at);
     }
     hand_back(s);
-    return NULL;
+    return nullptr;
 }
 
 sender *sender_new(store *outbox, const ip_ranges *allowed)
@@ -211,7 +211,7 @@ sender *sender_new(store *outbox, const ip_ranges *allowed)
     sender *s = mem_zeroed(1, sizeof *s);
     if (!s || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
         mem_free(s);
-        return NULL;
+        return nullptr;
     }
     s->outbox = outbox;
     s->allowed = allowed;
@@ -220,12 +220,12 @@ sender *sender_new(store *outbox, const ip_ranges *allowed)
     if (s->multi)
         return s;
     sender_free(s);
-    return NULL;
+    return nullptr;
 }
 
 err_code sender_start(sender *s, err_info *err)
 {
-    errno = pthread_create(&s->thread, NULL, run_sender, s);
+    errno = pthread_create(&s->thread, nullptr, run_sender, s);
     s->started = errno == 0;
     return s->started ? ERR_OK : err_system(err, "start the thread that sends webhooks");
 }
@@ -243,7 +243,7 @@ void sender_free(sender *s)
     if (s->started) {
         atomic_store(&s->stopping, true);
         curl_multi_wakeup(s->multi);
-        pthread_join(s->thread, NULL);
+        pthread_join(s->thread, nullptr);
     }
     receivers_clear(&s->receivers);
     curl_multi_cleanup(s->multi);

@@ -4,9 +4,9 @@
 
 #include "server/app/app.h"
 
-/* Sends nothing before sender_start. NULL when out of memory. */
-MUST_CHECK sender *sender_new(store *outbox, const ip_ranges *allowed);
-MUST_CHECK err_code sender_start(sender *s, err_info *err);
+/* Sends nothing before sender_start. null when out of memory. */
+[[nodiscard]] sender *sender_new(store *outbox, const ip_ranges *allowed);
+[[nodiscard]] err_code sender_start(sender *s, err_info *err);
 
 /* Stops at once. Attempts that it cuts off are made again after the next start. */
 void sender_free(sender *s);

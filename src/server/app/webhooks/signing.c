@@ -28,7 +28,7 @@ static bool read_key(const char *secret, unsigned char key[KEY_BYTES], size_t *s
     if (strncmp(secret, SECRET_PREFIX, strlen(SECRET_PREFIX)) != 0)
         return false;
     const char *encoded = secret + strlen(SECRET_PREFIX);
-    return sodium_base642bin(key, KEY_BYTES, encoded, strlen(encoded), NULL, size, NULL, BASE64) == 0;
+    return sodium_base642bin(key, KEY_BYTES, encoded, strlen(encoded), nullptr, size, nullptr, BASE64) == 0;
 }
 
 static void absorb(crypto_auth_hmacsha256_state *state, span text)

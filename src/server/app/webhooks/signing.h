@@ -11,7 +11,7 @@ enum { WEBHOOK_SECRET_SIZE = 51, WEBHOOK_SIGNATURE_SIZE = 48 };
 void webhook_secret_new(char out[WEBHOOK_SECRET_SIZE]);
 
 /* Writes the value of the webhook-signature header. `timestamp` is in seconds since 1970. */
-MUST_CHECK err_code webhook_sign(const char *secret, const char *id, int64_t timestamp, span body,
-                                 char out[WEBHOOK_SIGNATURE_SIZE], err_info *err);
+[[nodiscard]] err_code webhook_sign(const char *secret, const char *id, int64_t timestamp, span body,
+                                    char out[WEBHOOK_SIGNATURE_SIZE], err_info *err);
 
 #endif

@@ -30,7 +30,7 @@ static err_code read_fields(const app *service, const json_t *fields, webhook_re
     const json_t *models = json_object_get(fields, "models");
     *out = (webhook_request){.url = json_string_value(json_object_get(fields, "url")),
                              .events = json_object_get(fields, "events"),
-                             .models = json_is_null(models) ? NULL : models};
+                             .models = json_is_null(models) ? nullptr : models};
     if (!out->url)
         return err_field(err, "url",
                          "Give the receiver's 'url' as text, as in \"https://example.com/hook\".");

@@ -5,6 +5,7 @@
 #include "server/app/app.h"
 
 /* `fields` has `url`, `events` and perhaps `models`. Gives the webhook's row, this once with `secret`. */
-MUST_CHECK err_code webhooks_create(app *service, const json_t *fields, arena *a, table **out, err_info *err);
+[[nodiscard]] err_code webhooks_create(app *service, const json_t *fields, arena *a, table **out,
+                                       err_info *err);
 
 #endif
