@@ -137,7 +137,7 @@ clean:
 	rm -rf $(BUILD)
 
 $(TEST_RUNS): %.run: %
-	$(OWN_CLUSTER) $<
+	$(OWN_CLUSTER) scripts/run-test $<
 
 # It stops PostgreSQL, which the tests beside it would notice.
 $(BUILD)/tests/replicas/test_outages.run: OWN_CLUSTER = scripts/with-postgres
