@@ -1,8 +1,9 @@
-# Build from the repository's root; see docs/deploying.md. The base is any image of Debian's family.
-ARG BASE=debian:12-slim
+# Build from the repository's root; see docs/deploying.md.
+# Both images must be of one Debian release, since the second installs the libraries that the first linked.
+ARG BUILD_IMAGE=docker.io/library/gcc:16-trixie
+ARG RUNTIME_IMAGE=docker.io/library/debian:trixie-slim
 
-FROM $BASE AS build
-RUN apt-get update && apt-get install -y --no-install-recommends make
+FROM $BUILD_IMAGE AS build
 WORKDIR /source
 # The packages come first, so that a change to the source does not install them again.
 COPY scripts/require scripts/packages.txt scripts/
@@ -12,7 +13,7 @@ COPY . .
 RUN make install PREFIX=/usr/local CFLAGS=-O2 \
     && scripts/runtime-packages /usr/local/bin/kindred >/runtime-packages.txt
 
-FROM $BASE
+FROM $RUNTIME_IMAGE
 COPY --from=build /runtime-packages.txt /usr/local/share/kindred/packages.txt
 # The certificates are for webhooks over HTTPS.
 RUN apt-get update \
@@ -23,6 +24,8 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin kindred \
     && install -d -m 700 -o kindred -g kindred /data
 COPY --from=build /usr/local/bin/kindred /usr/local/bin/kindred
+# This fails if a library is missing, or older than the one that was linked.
+RUN kindred --version
 USER 10001:10001
 # The server writes nowhere else, so the root can be read-only.
 WORKDIR /data
