@@ -53,7 +53,8 @@ endif
 
 FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+# Unlike GCC, clang warns when an enum's constant meets a float, and ours are plain integers.
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -Wno-enum-float-conversion
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_RUNS := $(filter $(addsuffix .fuzz,$(or $(ONLY),%)),$(FUZZERS:$(BUILD)/tests/fuzz/fuzz_%=%.fuzz))
 
