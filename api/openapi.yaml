@@ -34,7 +34,7 @@ paths:
       summary: The web console
       security: []
       responses:
-        "200": {description: Its page., content: {text/html: {}}}
+        "200": {description: Its page., content: {text/html: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Problem"}
   /console/{file}:
     parameters:
@@ -82,7 +82,7 @@ paths:
         "200":
           description: This document.
           content:
-            application/yaml: {}
+            application/yaml: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /metrics:
     get:
@@ -94,7 +94,7 @@ paths:
         "200":
           description: Prometheus's text format.
           content:
-            text/plain: {}
+            text/plain: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/backup:
     get:
@@ -107,7 +107,7 @@ paths:
         "200":
           description: An SQLite file, which `--db` opens as it is.
           content:
-            application/vnd.sqlite3: {}
+            application/vnd.sqlite3: {schema: {$ref: "#/components/schemas/Bytes"}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/algorithms:
     get:
@@ -397,7 +397,7 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                promote: {type: boolean, default: true}
+                promote: {type: boolean, description: Whether the new version goes live. By default it does.}
       responses: *submit_responses
   /v1/models/{model}/predict:
     parameters:
@@ -438,8 +438,8 @@ paths:
           description: An answer for each row, in the same order.
           content:
             application/json: {schema: {$ref: "#/components/schemas/Predictions"}}
-            application/x-ndjson: {}
-            text/csv: {}
+            application/x-ndjson: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/models/{model}/projection:
     parameters:
@@ -535,7 +535,7 @@ paths:
         "200":
           description: The row's fields, after the model and version that they come from.
           content:
-            application/json: {schema: {$ref: "#/components/schemas/FromModel"}}
+            application/json: {schema: {$ref: "#/components/schemas/ModelRow"}}
         default: {$ref: "#/components/responses/Problem"}
     patch:
       operationId: renameGroup
@@ -559,7 +559,7 @@ paths:
         "200":
           description: The renamed row.
           content:
-            application/json: {schema: {$ref: "#/components/schemas/FromModel"}}
+            application/json: {schema: {$ref: "#/components/schemas/ModelRow"}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/models/{model}/{table}/{id}/{view}:
     parameters:
@@ -604,6 +604,7 @@ paths:
             schema:
               type: object
               required: [items]
+              additionalProperties: false
               properties:
                 items:
                   type: array
@@ -627,14 +628,14 @@ paths:
       requestBody:
         required: true
         content:
-          image/png: {}
-          image/jpeg: {}
-          multipart/form-data: {}
+          image/png: {schema: {$ref: "#/components/schemas/Bytes"}}
+          image/jpeg: {schema: {$ref: "#/components/schemas/Bytes"}}
+          multipart/form-data: {schema: {$ref: "#/components/schemas/FileForm"}}
       responses:
         "200":
           description: An indexed PNG, or a table of `color`, `red`, `green`, `blue`, `alpha` and `share`.
           content:
-            image/png: {}
+            image/png: {schema: {$ref: "#/components/schemas/Bytes"}}
             application/json: {schema: {$ref: "#/components/schemas/Page"}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/webhooks:
@@ -669,9 +670,12 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Webhook"
-                properties:
-                  secret: {type: string, description: The key of the signatures.}
+                allOf:
+                  - $ref: "#/components/schemas/Webhook"
+                  - type: object
+                    required: [secret]
+                    properties:
+                      secret: {type: string, description: The key of the signatures.}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listWebhooks
@@ -683,13 +687,9 @@ paths:
         "200":
           description: A table of webhooks.
           content:
-            application/json:
-              schema:
-                $ref: "#/components/schemas/Page"
-                properties:
-                  rows: {items: {$ref: "#/components/schemas/Webhook"}}
-            application/x-ndjson: {}
-            text/csv: {}
+            application/json: {schema: {$ref: "#/components/schemas/WebhookPage"}}
+            application/x-ndjson: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/webhooks/{id}:
     parameters: &webhook_id
@@ -725,13 +725,9 @@ paths:
         "200":
           description: A table of deliveries.
           content:
-            application/json:
-              schema:
-                $ref: "#/components/schemas/Page"
-                properties:
-                  rows: {items: {$ref: "#/components/schemas/Delivery"}}
-            application/x-ndjson: {}
-            text/csv: {}
+            application/json: {schema: {$ref: "#/components/schemas/DeliveryPage"}}
+            application/x-ndjson: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/keys:
@@ -764,9 +760,12 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Key"
-                properties:
-                  key: {type: string, description: The bearer token.}
+                allOf:
+                  - $ref: "#/components/schemas/Key"
+                  - type: object
+                    required: [key]
+                    properties:
+                      key: {type: string, description: The bearer token.}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listKeys
@@ -778,13 +777,9 @@ paths:
         "200":
           description: A table of keys.
           content:
-            application/json:
-              schema:
-                $ref: "#/components/schemas/Page"
-                properties:
-                  rows: {items: {$ref: "#/components/schemas/Key"}}
-            application/x-ndjson: {}
-            text/csv: {}
+            application/json: {schema: {$ref: "#/components/schemas/KeyPage"}}
+            application/x-ndjson: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/keys/{id}:
     parameters:
@@ -840,7 +835,7 @@ components:
     columns:
       name: columns
       in: query
-      description: The columns to give, in this order.
+      description: The columns to give, in this order. The rows then lack the others, even those marked as required.
       explode: false
       schema: {type: array, items: {type: string}}
     sort:
@@ -870,7 +865,7 @@ components:
       name: decimal
       in: query
       description: The decimal mark of numbers.
-      schema: {enum: [".", ",", point, comma]}
+      schema: {type: string, enum: [".", ",", point, comma]}
     header:
       name: header
       in: query
@@ -890,7 +885,7 @@ components:
       name: date_order
       in: query
       description: Whether the day or the month comes first in a date such as 05/04/2024.
-      schema: {enum: [dmy, mdy]}
+      schema: {type: string, enum: [dmy, mdy]}
     type:
       name: type
       in: query
@@ -900,7 +895,7 @@ components:
       schema:
         type: object
         propertyNames: {pattern: '^type\.'}
-        additionalProperties: {enum: [integer, number, boolean, text, datetime]}
+        additionalProperties: {type: string, enum: [integer, number, boolean, text, datetime]}
       example: {type.zip: text}
     format:
       name: format
@@ -920,7 +915,7 @@ components:
     idempotencyKey:
       name: Idempotency-Key
       in: header
-      description: Repeating a request with the same key gives the same job. With another request the key is a 422.
+      description: Repeating a request with the same key does its work once. With another request the key is a 422.
       schema: {type: string, minLength: 1, maxLength: 255}
 
   requestBodies:
@@ -930,20 +925,16 @@ components:
         CSV, JSON or NDJSON: plain, gzipped, or as the one file of a form. The first bytes decide which.
         Workbooks, Parquet, archives and any Content-Encoding but gzip or identity are a 415.
       content:
-        text/csv: {}
-        application/gzip: {}
-        multipart/form-data:
-          schema:
-            description: One file, under any field name. Other fields are ignored.
-            type: object
-            properties:
-              file: {type: string, format: binary}
-        application/x-ndjson: {}
+        text/csv: {schema: {type: string}}
+        application/gzip: {schema: {$ref: "#/components/schemas/Bytes"}}
+        multipart/form-data: {schema: {$ref: "#/components/schemas/FileForm"}}
+        application/x-ndjson: {schema: {type: string}}
         application/json:
           schema:
             description: An array of rows, an object with that array as `rows`, or one row.
-            type: [array, object]
-            items: {type: object}
+            oneOf:
+              - {type: array, items: {$ref: "#/components/schemas/Row"}}
+              - $ref: "#/components/schemas/Row"
 
   responses:
     Problem:
@@ -958,7 +949,7 @@ components:
             type: object
             required: [status, version]
             properties:
-              status: {const: ok}
+              status: {type: string, const: ok}
               version: {type: string}
     Job:
       description: The job.
@@ -981,8 +972,8 @@ components:
       description: A page of JSON, or all the rows as a stream, which is cut short if it fails.
       content:
         application/json: {schema: {$ref: "#/components/schemas/Page"}}
-        application/x-ndjson: {}
-        text/csv: {}
+        application/x-ndjson: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
     Markers:
       description: |
         A GeoJSON FeatureCollection of at most 10,000 points. A cluster has the properties `cluster`, `cluster_id`,
@@ -990,56 +981,48 @@ components:
       content:
         application/geo+json:
           schema:
-            $ref: "#/components/schemas/FromModel"
-            required: [type, features]
-            properties:
-              type: {const: FeatureCollection}
-              features: {type: array, items: {type: object}}
+            allOf:
+              - $ref: "#/components/schemas/FromModel"
+              - type: object
+                required: [type, features]
+                properties:
+                  type: {type: string, const: FeatureCollection}
+                  features: {type: array, items: {type: object, additionalProperties: true}}
     Algorithms:
       description: A table of algorithms.
       content:
-        application/json:
-          schema:
-            $ref: "#/components/schemas/Page"
-            properties:
-              rows: {items: {$ref: "#/components/schemas/Algorithm"}}
-        application/x-ndjson: {}
-        text/csv: {}
+        application/json: {schema: {$ref: "#/components/schemas/AlgorithmPage"}}
+        application/x-ndjson: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
     Datasets:
       description: A table of datasets.
       content:
-        application/json:
-          schema:
-            $ref: "#/components/schemas/Page"
-            properties:
-              rows: {items: {$ref: "#/components/schemas/DatasetSummary"}}
-        application/x-ndjson: {}
-        text/csv: {}
+        application/json: {schema: {$ref: "#/components/schemas/DatasetSummaryPage"}}
+        application/x-ndjson: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
     Jobs:
       description: A table of jobs.
       content:
-        application/json:
-          schema:
-            $ref: "#/components/schemas/Page"
-            properties:
-              rows: {items: {$ref: "#/components/schemas/Job"}}
-        application/x-ndjson: {}
-        text/csv: {}
+        application/json: {schema: {$ref: "#/components/schemas/JobPage"}}
+        application/x-ndjson: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
     Models:
       description: A table of model versions.
       content:
-        application/json:
-          schema:
-            $ref: "#/components/schemas/Page"
-            properties:
-              rows: {items: {$ref: "#/components/schemas/Model"}}
-        application/x-ndjson: {}
-        text/csv: {}
+        application/json: {schema: {$ref: "#/components/schemas/ModelPage"}}
+        application/x-ndjson: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
 
   schemas:
     Name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
     ColumnNames: {type: array, items: {type: string}}
     Warnings: {type: array, items: {type: string}, description: Sentences for a person to read.}
+    Bytes: {type: string, format: binary}
+    FileForm:
+      description: One file, under any field name. Other fields are ignored.
+      type: object
+      properties:
+        file: {$ref: "#/components/schemas/Bytes"}
     Problem:
       description: An error, as in RFC 9457.
       type: object
@@ -1059,21 +1042,82 @@ components:
         line: {type: integer, description: "In the body, from 1."}
         row: {type: integer, description: "In the data, from 1."}
         job: {type: string, description: The job that was waited for.}
-    Page:
+    Row: {type: object, additionalProperties: true, description: Values by column name.}
+    Paging:
       type: object
-      required: [rows, total, next]
+      required: [total, next]
       properties:
-        rows: {type: array, items: {type: object}}
         total: {type: integer, description: The rows that pass the filters.}
         next: {type: [string, "null"], description: The path and query of the next page.}
+    Page:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    AlgorithmPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Algorithm"}}
+    DatasetSummaryPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/DatasetSummary"}}
+    DeliveryPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+    JobPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Job"}}
+    KeyPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Key"}}
+    ModelPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Model"}}
+    WebhookPage:
+      allOf:
+        - $ref: "#/components/schemas/Paging"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
     Algorithm:
       type: object
+      required: [name, summary, params]
       properties:
         name: {type: string}
         summary: {type: string}
-        params: {type: array, items: {type: object}, description: "Each one's name, type, default and bounds."}
+        params:
+          type: array
+          items: {type: object, additionalProperties: true}
+          description: Each one's name, type, default and bounds.
     DatasetSummary:
       type: object
+      required: [name, version, rows, columns, created_at]
       properties:
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
@@ -1082,7 +1126,7 @@ components:
         created_at: {type: string, format: date-time}
     Dataset:
       type: object
-      required: [name, version, rows, columns, warnings]
+      required: [name, version, created_at, rows, columns, warnings]
       properties:
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
@@ -1128,6 +1172,7 @@ components:
     ColumnPoint:
       type: [number, string]
       description: A number, or an RFC 3339 time in a column of datetimes. Text and booleans have none.
+    # A body's defaults are given in words, since openapi-typescript makes a field with a `default` required.
     JobSpec:
       type: object
       required: [model, dataset, algorithm]
@@ -1136,7 +1181,7 @@ components:
         model: {$ref: "#/components/schemas/Name"}
         dataset: {$ref: "#/components/schemas/Name"}
         algorithm: {type: string, description: A name from `/v1/algorithms`.}
-        params: {type: object, description: The algorithm's parameters.}
+        params: {type: object, additionalProperties: true, description: The algorithm's parameters.}
         features: {$ref: "#/components/schemas/ColumnNames", description: By default every usable column.}
         exclude: {$ref: "#/components/schemas/ColumnNames", description: Left out of the default features.}
         keep: {$ref: "#/components/schemas/ColumnNames", description: Copied into the table `rows`.}
@@ -1144,15 +1189,17 @@ components:
           type: [string, "null"]
           description: A column of distinct values. By default one that is named like an id, else the row number.
         target: {type: [string, "null"], description: A column of known labels to rate the clusters against.}
-        scale: {type: string, enum: [auto, standard, robust, minmax, none], default: auto}
-        seed: {type: integer, default: 0}
-        promote: {type: boolean, default: true, description: Whether the new version goes live.}
+        scale: {type: string, enum: [auto, standard, robust, minmax, none], description: By default `auto`.}
+        seed: {type: integer, description: By default 0.}
+        promote: {type: boolean, description: Whether the new version goes live. By default it does.}
         keep_versions:
           type: integer
           minimum: 1
           description: On success, delete all but so many newest versions and the live one. By default all stay.
     Job:
       type: object
+      required: [id, status, progress, stage, model, version, algorithm, dataset, dataset_version, error, created_at,
+                 started_at, finished_at]
       properties:
         id: {type: string}
         status: {type: string, enum: [queued, running, succeeded, failed, canceled]}
@@ -1169,6 +1216,8 @@ components:
         finished_at: {type: [string, "null"], format: date-time}
     Model:
       type: object
+      required: [name, version, live, algorithm, dataset, dataset_version, created_at, params, features, ignored,
+                 metrics, warnings, tables]
       properties:
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
@@ -1177,20 +1226,28 @@ components:
         dataset: {$ref: "#/components/schemas/Name"}
         dataset_version: {type: integer}
         created_at: {type: string, format: date-time}
-        params: {type: object, description: "The values that were used, so `auto` shows as what was chosen."}
+        params:
+          type: object
+          additionalProperties: true
+          description: The values that were used, so `auto` shows as what was chosen.
         features: {$ref: "#/components/schemas/ColumnNames"}
         ignored:
           type: array
           items:
             type: object
+            required: [column, reason]
             properties:
               column: {type: string}
               reason: {type: string}
-        metrics: {type: object, description: They depend on the algorithm. One that is undefined is null.}
+        metrics:
+          type: object
+          additionalProperties: true
+          description: They depend on the algorithm. One that is undefined is null.
         warnings: {$ref: "#/components/schemas/Warnings"}
         tables: {type: array, items: {type: string}}
     Erasure:
       type: object
+      required: [dataset, version, rows, model_versions, deliveries, warnings]
       properties:
         dataset: {$ref: "#/components/schemas/Name"}
         version: {type: [integer, "null"], description: "The dataset's version now, or null if it is gone."}
@@ -1201,6 +1258,7 @@ components:
     Scope: {type: string, enum: [public, predict, lookup, read, write, admin]}
     Key:
       type: object
+      required: [id, name, scope, models, created_at]
       properties:
         id: {type: string}
         name: {type: string}
@@ -1210,6 +1268,7 @@ components:
     EventType: {type: string, enum: [job.succeeded, job.failed, customer.segment_changed, anomaly.detected]}
     Webhook:
       type: object
+      required: [id, url, events, models, pending, dropped, created_at]
       properties:
         id: {type: string}
         url: {type: string}
@@ -1220,6 +1279,7 @@ components:
         created_at: {type: string, format: date-time}
     Delivery:
       type: object
+      required: [id, type, model, status, attempts, http_status, error, created_at, next_attempt_at, finished_at]
       properties:
         id: {type: string, description: The `webhook-id` header of each attempt.}
         type: {$ref: "#/components/schemas/EventType"}
@@ -1237,29 +1297,42 @@ components:
       properties:
         model: {$ref: "#/components/schemas/Name"}
         version: {type: integer}
+    ModelRow:
+      allOf:
+        - $ref: "#/components/schemas/FromModel"
+        - $ref: "#/components/schemas/Row"
     Predictions:
-      $ref: "#/components/schemas/FromModel"
-      required: [rows]
+      allOf:
+        - $ref: "#/components/schemas/FromModel"
+        - type: object
+          required: [rows]
+          properties:
+            rows: {type: array, items: {$ref: "#/components/schemas/Prediction"}}
+    Prediction:
+      description: Which fields it has depends on the algorithm.
+      type: object
       properties:
-        rows:
+        id: {type: [string, "null"], description: The row's value of the model's id column.}
+        cluster: {type: integer}
+        distance: {type: number, description: "To the cluster's centre, in the scaled space."}
+        probability: {type: number, description: How firmly an HDBSCAN cluster holds the row.}
+        segment: {type: integer}
+        name: {type: string, description: The segment's name.}
+        recency_days: {type: [number, "null"], description: From here to `rfm_group` for segments of order lines.}
+        frequency: {type: [number, "null"]}
+        monetary: {type: [number, "null"]}
+        r: {type: [integer, "null"]}
+        f: {type: [integer, "null"]}
+        m: {type: [integer, "null"]}
+        rfm_group: {type: [string, "null"]}
+        score: {type: number, description: Higher is stranger.}
+        p_value: {type: number, description: The share of ordinary rows that score at least as high.}
+        is_anomaly: {type: boolean}
+        reasons:
           type: array
           items:
             type: object
-            properties:
-              id: {type: [string, "null"], description: The row's value of the model's id column.}
-              cluster: {type: integer}
-              distance: {type: number, description: "To the cluster's centre, in the scaled space."}
-              probability: {type: number, description: How firmly an HDBSCAN cluster holds the row.}
-              segment: {type: integer}
-              name: {type: string, description: The segment's name.}
-              score: {type: number, description: Higher is stranger.}
-              p_value: {type: number, description: The share of ordinary rows that score at least as high.}
-              is_anomaly: {type: boolean}
-              reasons:
-                type: array
-                items:
-                  type: object
-                  properties: {feature: {type: string}, value: {}, typical: {}, share: {type: number}}
-              prediction: {type: [string, number, boolean], description: A class or a number.}
-              probabilities: {type: object, additionalProperties: {type: number}, description: By class.}
-              warnings: {$ref: "#/components/schemas/Warnings"}
+            properties: {feature: {type: string}, value: {}, typical: {}, share: {type: number}}
+        prediction: {type: [string, number, boolean], description: A class or a number.}
+        probabilities: {type: object, additionalProperties: {type: number}, description: By class.}
+        warnings: {$ref: "#/components/schemas/Warnings"}

@@ -162,9 +162,48 @@ START_TEST(the_document_is_whole_and_current)
 }
 END_TEST
 
+/* Both forms are valid, but a generated client drops what stands beside a `$ref`, and takes an object that
+ * says nothing of its fields for an empty one. */
+static void assert_generators_can_read(const char *name, json_t *value)
+{
+    bool has_fields = json_object_get(value, "properties") || json_object_get(value, "additionalProperties");
+    ck_assert_msg(!(has_fields && json_object_get(value, "$ref")), "'%s' needs allOf", name);
+    const char *type = json_string_value(json_object_get(value, "type"));
+    bool is_object = type && strcmp(type, "object") == 0;
+    ck_assert_msg(has_fields || !is_object, "'%s' needs properties or additionalProperties", name);
+
+    const char *key;
+    size_t index;
+    json_t *part;
+    json_object_foreach (value, key, part)
+        assert_generators_can_read(textf("%s.%s", name, key), part);
+    json_array_foreach (value, index, part)
+        assert_generators_can_read(textf("%s.%zu", name, index), part);
+}
+
+START_TEST(schemas_keep_their_fields_in_a_generated_client)
+{
+    assert_generators_can_read("#", read_document());
+}
+END_TEST
+
+/* A schema's properties, with those of its `allOf`. */
+static json_t *fields_of(const json_t *document, json_t *schema)
+{
+    schema = resolve(document, schema);
+    json_t *fields = json_in(test_arena, json_object());
+    if (json_object_get(schema, "properties"))
+        json_object_update(fields, json_object_get(schema, "properties"));
+    size_t index;
+    json_t *part;
+    json_array_foreach (json_object_get(schema, "allOf"), index, part)
+        json_object_update(fields, fields_of(document, part));
+    return fields;
+}
+
 static void assert_fields(const json_t *document, const char *schema, json_t *object)
 {
-    const json_t *fields = value_at(document, textf("components.schemas.%s.properties", schema));
+    const json_t *fields = fields_of(document, value_at(document, textf("components.schemas.%s", schema)));
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value)
@@ -179,7 +218,7 @@ START_TEST(replies_have_the_documented_fields)
     assert_fields(document, "Dataset", upload(s, "d", three_groups(30)));
     assert_fields(document, "Job", train(s, "m", "d", ""));
     assert_fields(document, "Model", get(s, "/v1/models/m"));
-    assert_fields(document, "Page", get(s, "/v1/jobs"));
+    assert_fields(document, "JobPage", get(s, "/v1/jobs"));
     assert_fields(document, "DatasetSummary", value_at(get(s, "/v1/datasets"), "rows.0"));
     assert_fields(document, "Algorithm", value_at(get(s, "/v1/algorithms"), "rows.0"));
     const char *erasure = quoted("{'dataset': 'd', 'column': 'id', 'ids': [1, '2']}");
@@ -193,5 +232,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_route_is_documented_as_it_is);
     tcase_add_test(tests, each_operation_is_routed);
     tcase_add_test(tests, the_document_is_whole_and_current);
+    tcase_add_test(tests, schemas_keep_their_fields_in_a_generated_client);
     tcase_add_test(tests, replies_have_the_documented_fields);
 }
