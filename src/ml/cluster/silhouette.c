@@ -12,16 +12,15 @@ enum {
     LEAST_DELEGATES = 16, /* Of one cluster. */
     MOST_STEPS = 1 << 25, /* Sampled rows x delegates x columns, unless the sample would be too small. */
     LEAST_SAMPLE = 256,
-    ROWS_PER_SLICE = 8,
 };
 
 typedef struct {
-    matrix x;
     const partition *partition;
     uint32_t *delegates; /* Rows, cluster after cluster. */
     size_t *starts;      /* Where each cluster's delegates start, and where the last one's end. */
     point_set points;
     uint32_t *sample;
+    matrix sampled; /* The values of those rows. */
     double *scores;
 } scoring;
 
@@ -72,12 +71,11 @@ static bool is_among(uint32_t row, const uint32_t *rows, size_t count)
     return *rows == row;
 }
 
-static double score_row(const scoring *job, uint32_t row, size_t worker)
+static double score_row(const scoring *job, uint32_t row, const float *distances)
 {
     size_t own = (size_t)job->partition->labels[row];
     if (partition_size(job->partition, own) == 1)
         return 0;
-    const float *distances = point_set_distances(&job->points, matrix_row(job->x, row), worker);
     double inside = 0, outside = INFINITY;
     for (size_t c = 0; c < job->partition->count; c++) {
         size_t first = job->starts[c], count = job->starts[c + 1] - first;
@@ -94,8 +92,9 @@ static double score_row(const scoring *job, uint32_t row, size_t worker)
 static void score_slice(void *context, slice s)
 {
     const scoring *job = context;
+    matrix distances = point_set_distances(&job->points, job->sampled, s);
     for (size_t i = s.begin; i < s.end; i++)
-        job->scores[i] = score_row(job, job->sample[i], s.worker);
+        job->scores[i] = score_row(job, job->sample[i], matrix_row(distances, i - s.begin));
 }
 
 static size_t sample_size(size_t rows, size_t steps_per_row)
@@ -112,7 +111,7 @@ err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t
     *out = NAN;
     if (p->count < 2 || p->count == rows)
         return ERR_OK;
-    scoring job = {.x = x, .partition = p};
+    scoring job = {.partition = p};
     rng r = rng_new(seed, 0);
     TRY(choose_delegates(&job, &r, scratch, err));
 
@@ -122,8 +121,10 @@ err_code cluster_silhouette(matrix x, const partition *p, uint64_t seed, team *t
     if (!job.sample || !job.scores)
         return err_nomem(err);
     draw(&r, p->members, rows, count, job.sample);
+    job.sampled = matrix_take(scratch, x, job.sample, count);
+    TRY(arena_status(scratch, err));
     TRY(point_set_init(&job.points, x, job.delegates, job.starts[p->count], t, scratch, err));
-    TRY(parallel_for(t, count, ROWS_PER_SLICE, score_slice, &job, err));
+    TRY(parallel_for(t, count, POINT_QUERIES, score_slice, &job, err));
 
     double sum = 0;
     for (size_t i = 0; i < count; i++)

@@ -9,7 +9,6 @@ enum {
     LEAST_SLICE_ROWS = 8192,
     MOST_PARTIAL_SUMS = 1 << 21,
     DOUBLES_APART = 16, /* Keeps two slices' sums off each other's cache lines. */
-    MEANS_PER_SLICE = 32,
 };
 
 typedef struct {
@@ -137,8 +136,9 @@ typedef struct {
 static void find_worst(void *context, slice s)
 {
     const comparing *job = context;
+    matrix distances = point_set_distances(&job->points, job->means, s);
     for (size_t c = s.begin; c < s.end; c++) {
-        const float *gaps = point_set_distances(&job->points, matrix_row(job->means, c), s.worker);
+        const float *gaps = matrix_row(distances, c - s.begin);
         float worst = 0;
         for (size_t other = 0; other < job->means.rows; other++) {
             float reach = job->radii[c] + job->radii[other];
@@ -161,7 +161,7 @@ static err_code davies_bouldin(const measuring *m, double *out, err_info *err)
     for (size_t c = 0; c < count; c++)
         job.radii[c] = (float)(m->distances[2 * c] / (double)partition_size(m->partition, c));
     TRY(point_set_init(&job.points, job.means, nullptr, count, m->team, m->scratch, err));
-    TRY(parallel_for(m->team, count, MEANS_PER_SLICE, find_worst, &job, err));
+    TRY(parallel_for(m->team, count, POINT_QUERIES, find_worst, &job, err));
 
     double sum = 0;
     for (size_t c = 0; c < count; c++)

@@ -22,6 +22,7 @@ constexpr double NEARLY_ALL = 0.95;
 
 typedef struct {
     double eps;
+    arena *arena;
     partition clusters;
     double largest; /* The largest cluster's share of the rows. */
     double information;
@@ -79,13 +80,23 @@ static double information_in(const partition *p, size_t size)
     return size ? (double)size / (double)p->rows * log((double)partition_clustered(p) / (double)size) : 0;
 }
 
-static err_code try_eps(matrix x, const kd_tree *tree, dbscan_options options, team *t, arena *a, trial *out,
-                        err_info *err)
+/* Some steps of the sweep, a thread for each. */
+typedef struct {
+    matrix x;
+    const kd_tree *tree;
+    size_t min_samples;
+    trial *trials;
+} sweep_round;
+
+static err_code try_eps(void *context, slice s, err_info *err)
 {
+    const sweep_round *round = context;
+    matrix x = round->x;
+    trial *out = &round->trials[s.index];
+    dbscan_options options = {.eps = out->eps, .min_samples = round->min_samples};
     dbscan_result found;
-    TRY(dbscan_fit((fine_matrix){.x = x}, tree, options, t, a, &found, err));
-    *out = (trial){.eps = options.eps};
-    TRY(partition_new(found.labels, x.rows, found.count, t, a, &out->clusters, err));
+    TRY(dbscan_fit((fine_matrix){.x = x}, round->tree, options, nullptr, out->arena, &found, err));
+    TRY(partition_new(found.labels, x.rows, found.count, nullptr, out->arena, &out->clusters, err));
 
     double largest = found.count > 0 ? (double)partition_size(&out->clusters, 0) : 0;
     out->largest = largest / (double)x.rows;
@@ -126,20 +137,40 @@ static double measure_life(const trial *trials, size_t count, size_t at, size_t 
     return life;
 }
 
-/* Sweeps until one cluster holds nearly all, which is the answer if no division lasts. */
+/* Goes on until one cluster holds nearly all. Trials past that one are dropped, so that the number of threads
+ * does not show. */
+static err_code sweep(sweep_round round, double eps, team *t, arena *a, size_t *count, err_info *err)
+{
+    for (*count = 0; *count < MOST_STEPS;) {
+        size_t size = size_min(team_size(t), MOST_STEPS - *count);
+        for (size_t i = 0; i < size; i++) {
+            round.trials[i] = (trial){.eps = eps, .arena = arena_child(a)};
+            eps *= EPS_STEP;
+        }
+        TRY(arena_status(a, err));
+        TRY(parallel_try(t, size, 1, try_eps, &round, err));
+        for (size_t i = 0; i < size; i++) {
+            ++*count;
+            if (round.trials[i].largest >= NEARLY_ALL)
+                return ERR_OK;
+        }
+        round.trials += size;
+    }
+    return ERR_OK;
+}
+
+/* The last eps of the sweep is the answer if no division lasts. */
 static err_code choose_eps(matrix x, size_t min_samples, team *t, arena *a, double *out, err_info *err)
 {
     const neighbor_index *index;
-    dbscan_options options = {.min_samples = size_min(min_samples, x.rows)};
+    double eps;
+    min_samples = size_min(min_samples, x.rows);
     TRY(neighbors_build(x, t, a, &index, err));
-    TRY(first_eps(index, x, size_max(options.min_samples, 2), t, a, &options.eps, err));
+    TRY(first_eps(index, x, size_max(min_samples, 2), t, a, &eps, err));
 
     trial trials[MOST_STEPS];
-    size_t count = 0;
-    do {
-        TRY(try_eps(x, neighbors_tree(index), options, t, a, &trials[count++], err));
-        options.eps *= EPS_STEP;
-    } while (count < MOST_STEPS && trials[count - 1].largest < NEARLY_ALL);
+    size_t count;
+    TRY(sweep((sweep_round){x, neighbors_tree(index), min_samples, trials}, eps, t, a, &count, err));
 
     size_t *sizes = arena_array(a, x.rows, sizeof *sizes);
     if (!sizes)

@@ -16,6 +16,7 @@ static const search_effort trial_effort = {.failures = 3, .passes = 40, .progres
 /* Breathing cannot leave an optimum in which a whole chain of centres is shifted, but a fresh start can. */
 enum { MOST_STARTS = 4 };
 constexpr double RESTART_WORK = 5e8;
+constexpr double SHORT_PASS = 1e6; /* Rows x centres x columns. */
 
 /* The polish ends when no centre moves. Once it has done EXACT_WORK, it also ends when moving the centres
  * saves a negligible share of the inertia: the dearer a pass, the more it must save. */
@@ -97,9 +98,44 @@ static err_code polish(lloyd *l, kmeans_options options, kmeans_result *out, err
     return ERR_OK;
 }
 
+typedef struct {
+    kmeans_run run;
+    arena *arena;
+    weighted_rows rows;
+    size_t k;
+    lloyd found;
+} fresh_start;
+
+static err_code search_from_start(void *starts, slice s, err_info *err)
+{
+    fresh_start *one = (fresh_start *)starts + s.index;
+    return search_centers(&one->run, one->rows, one->k, effort, one->arena, &one->found, err);
+}
+
+/* On few rows a pass is too short to share among threads, so each thread makes whole starts. */
+static err_code search_side_by_side(kmeans_run *run, weighted_rows rows, size_t k, arena *a, lloyd *best,
+                                    err_info *err)
+{
+    fresh_start *starts = arena_array(a, MOST_STARTS, sizeof *starts);
+    for (size_t i = 0; starts && i < MOST_STARTS; i++) {
+        kmeans_run alone = {run->kernels, nullptr, rng_new(rng_next(&run->random), 0), run->spherical};
+        starts[i] = (fresh_start){.run = alone, .arena = arena_child(a), .rows = rows, .k = k};
+    }
+    if (!starts || arena_failed(a))
+        return err_nomem(err);
+    TRY(parallel_try(run->team, MOST_STARTS, 1, search_from_start, starts, err));
+    *best = starts[0].found;
+    for (size_t i = 1; i < MOST_STARTS; i++)
+        if (starts[i].found.inertia < best->inertia)
+            *best = starts[i].found;
+    return ERR_OK;
+}
+
 static err_code search_with_restarts(kmeans_run *run, weighted_rows rows, size_t k, arena *a, lloyd *best,
                                      err_info *err)
 {
+    if (k > 1 && (double)rows.x.rows * (double)k * (double)rows.x.cols < SHORT_PASS)
+        return search_side_by_side(run, rows, k, a, best, err);
     TRY(search_centers(run, rows, k, effort, a, best, err));
     double work = best->work;
     for (size_t starts = 1; starts < MOST_STARTS && work < RESTART_WORK && k > 1; starts++) {

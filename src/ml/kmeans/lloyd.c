@@ -7,16 +7,22 @@
 #include <float.h>
 #include <math.h>
 
-enum { SLICE_ROWS = 1024 };
+/* Few rows are cut finer, or a second thread would get none. */
+enum { SLICE_ROWS = 1024, FINE_SLICE_ROWS = 256, FEW_ROWS = 4 * SLICE_ROWS };
 
 /* Loading a row, and choosing among its distances, cost about as much as this many centres and columns. */
 enum { OVERHEAD_CENTERS = 8, OVERHEAD_COLS = 4 };
 
 /* A pass with less work ends before a second thread could help. */
-constexpr double SHARED_WORK = 1e6;
+constexpr double SHARED_WORK = 4e5;
 
 /* Scaling a point whose squared length is this near to 1 would only round it anew. */
 constexpr double UNIT_TOLERANCE = 1e-6;
+
+static size_t slice_rows(size_t rows)
+{
+    return rows <= FEW_ROWS ? FINE_SLICE_ROWS : SLICE_ROWS;
+}
 
 err_code lloyd_init(kmeans_run *run, weighted_rows rows, size_t capacity, arena *a, lloyd *out, err_info *err)
 {
@@ -38,7 +44,7 @@ err_code lloyd_init(kmeans_run *run, weighted_rows rows, size_t capacity, arena 
         .moved_list = arena_array(a, capacity, sizeof(uint32_t)),
         .tiles = arena_array(a, team_size(run->team) * tile_floats(x.cols), sizeof(float)),
         .point = arena_array(a, x.cols, sizeof(float)),
-        .slice_inertias = arena_array(a, size_groups(x.rows, SLICE_ROWS), sizeof(double)),
+        .slice_inertias = arena_array(a, size_groups(x.rows, slice_rows(x.rows)), sizeof(double)),
     };
     TRY(arena_status(a, err));
     out->centers.rows = 0;
@@ -171,12 +177,13 @@ err_code lloyd_assign(lloyd *l, err_info *err)
     double work = fmin(partial_work, lloyd_pass_work(l));
     p.from_scratch = work < partial_work;
     TRY(team_check(l->run->team, err));
-    TRY(parallel_for(work < SHARED_WORK ? nullptr : l->run->team, rows, SLICE_ROWS, assign_slice, &p, err));
+    TRY(parallel_for(work < SHARED_WORK ? nullptr : l->run->team, rows, slice_rows(rows), assign_slice, &p,
+                     err));
 
     memset(l->moved, 0, k * sizeof *l->moved);
     l->work += work;
     l->inertia = 0;
-    for (size_t i = 0; i < size_groups(rows, SLICE_ROWS); i++)
+    for (size_t i = 0; i < size_groups(rows, slice_rows(rows)); i++)
         l->inertia += l->slice_inertias[i];
     return ERR_OK;
 }

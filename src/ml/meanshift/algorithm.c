@@ -42,7 +42,7 @@ static err_code find_peaks(ml_training *training, matrix x, matrix *out, err_inf
     TRY(find_grid_offsets(training, &offsets, err));
     TRY(terrain_survey(x, offsets, training->team, training->scratch, &land, err));
     if (isnan(params->bandwidth)) {
-        TRY(bandwidth_choose(&land, training->scratch, &chosen, err));
+        TRY(bandwidth_choose(&land, training->team, training->scratch, &chosen, err));
         params->bandwidth = metric_from_encoded(metric, chosen);
     }
     TRY(modes_find(&land, metric_to_encoded(metric, params->bandwidth), training->team, training->scratch,

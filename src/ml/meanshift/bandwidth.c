@@ -14,6 +14,9 @@ static const double shares[] = {0.3, 0.2, 0.13, 0.08, 0.05, 0.03, 0.02};
 /* How much a narrower window must gain to be preferred. */
 constexpr double WORTHWHILE = 0.02;
 
+/* Any density can be cut in two, so a division must do better than this to beat none. */
+constexpr double NO_STRUCTURE = 0.4;
+
 /* Evenly spaced in the tree's order, so that it follows the density and not the order of the rows. */
 static matrix draw_sample(const kd_tree *tree, arena *a)
 {
@@ -64,10 +67,31 @@ static err_code rate(const terrain *sample, double bandwidth, arena *a, double *
     return cluster_silhouette(x, &p, 0, nullptr, a, silhouette, err);
 }
 
-/* Any density can be cut in two, so a division must do better than this to beat none. */
-constexpr double NO_STRUCTURE = 0.4;
+typedef struct {
+    const terrain *sample;
+    arena *arena;
+    double bandwidth, silhouette;
+} trial;
 
-err_code bandwidth_choose(const terrain *land, arena *a, double *out, err_info *err)
+static err_code run_trial(void *trials, slice s, err_info *err)
+{
+    trial *t = (trial *)trials + s.index;
+    return rate(t->sample, t->bandwidth, t->arena, &t->silhouette, err);
+}
+
+static double best_bandwidth(const trial *trials)
+{
+    double best = NO_STRUCTURE, bandwidth = 0;
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        if (i == 0 || trials[i].silhouette > best + WORTHWHILE) {
+            bandwidth = trials[i].bandwidth;
+            best = fmax(best, trials[i].silhouette);
+        }
+    }
+    return bandwidth;
+}
+
+err_code bandwidth_choose(const terrain *land, team *t, arena *a, double *out, err_info *err)
 {
     matrix x = draw_sample(&land->summed.tree, a);
     if (!x.values)
@@ -77,17 +101,15 @@ err_code bandwidth_choose(const terrain *land, arena *a, double *out, err_info *
     neighbor_lists nearest;
     TRY(terrain_survey(x, land->grid_offsets, nullptr, a, &sample, err));
     TRY(neighbors_build(x, nullptr, a, &index, err));
-    TRY(neighbors_of_points(index, (size_t)ceil(shares[0] * (double)x.rows), nullptr, a, &nearest, err));
+    TRY(neighbors_of_points(index, (size_t)ceil(shares[0] * (double)x.rows), t, a, &nearest, err));
 
-    double best = NO_STRUCTURE;
+    trial trials[COUNT_OF(shares)];
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
-        double bandwidth = enclosing_distance(nearest, x.rows, shares[i]), silhouette;
-        bandwidth = bandwidth > 0 ? bandwidth : half_least_gap(x);
-        TRY(rate(&sample, bandwidth, a, &silhouette, err));
-        if (i == 0 || silhouette > best + WORTHWHILE) {
-            *out = bandwidth;
-            best = fmax(best, silhouette);
-        }
+        double bandwidth = enclosing_distance(nearest, x.rows, shares[i]);
+        trials[i] = (trial){&sample, arena_child(a), bandwidth > 0 ? bandwidth : half_least_gap(x), NAN};
     }
+    TRY(arena_status(a, err));
+    TRY(parallel_try(t, COUNT_OF(trials), 1, run_trial, trials, err));
+    *out = best_bandwidth(trials);
     return ERR_OK;
 }

@@ -4,6 +4,6 @@
 #include "ml/meanshift/modes.h"
 
 /* A bandwidth above 0 that suits the points. */
-[[nodiscard]] err_code bandwidth_choose(const terrain *land, arena *a, double *out, err_info *err);
+[[nodiscard]] err_code bandwidth_choose(const terrain *land, team *t, arena *a, double *out, err_info *err);
 
 #endif
