@@ -76,24 +76,23 @@ static void sketch_keys(column_profile *p, const uint64_t *keys, const uint64_t 
     if (count == 0)
         return;
     distribution *d = p->distribution;
-    const distinct_sketch untallied = p->untallied;
-    const column_type type = p->type;
     int64_t least = d->least, greatest = d->greatest;
     double numbers[BATCH];
-    if (type == COLUMN_NUMBER) {
+    uint64_t hashes[BATCH];
+    if (p->type == COLUMN_NUMBER) {
         memcpy(numbers, keys, count * sizeof *keys);
-#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
-            distinct_add(&untallied, hash_mix(keys[i]));
+            hashes[i] = distinct_expect(&p->untallied, hash_mix(keys[i]));
     } else {
         for (size_t i = 0; i < count; i++) {
             int64_t integer = (int64_t)keys[i];
             least = integer < least ? integer : least;
             greatest = integer > greatest ? integer : greatest;
             numbers[i] = (double)integer;
-            distinct_add(&untallied, hash_integer(integer));
+            hashes[i] = distinct_expect(&p->untallied, hash_integer(integer));
         }
     }
+    distinct_add_each(p->untallied, hashes, count);
     d->least = least;
     d->greatest = greatest;
     moments batch = moments_of(numbers, weights, count);

@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+void distinct_add_each(distinct_sketch s, const uint64_t *hashes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        distinct_add(&s, hashes[i]);
+}
+
 /* Of a fixed length, which the compiler turns into vector instructions. */
 static void keep_larger(uint8_t *restrict kept, const uint8_t *restrict more)
 {
