@@ -299,14 +299,15 @@ END_TEST
 START_TEST(the_heaviest_match_a_count_of_those_ahead)
 {
     rng r = rng_new(_i, 0);
-    weighted cells[100], best[100];
-    for (uint32_t id = 0; id < 100; id++)
+    weighted cells[3000], best[3000];
+    size_t count = _i % 2 ? COUNT_OF(cells) : 100; /* Many are thinned by a sample first. */
+    for (uint32_t id = 0; id < count; id++)
         cells[id] = best[id] = (weighted){id, (float)rng_below(&r, 12)};
-    size_t wanted = rng_below(&r, 120), kept = heaviest_first(best, 100, wanted);
-    ck_assert_uint_eq(kept, size_min(wanted, 100));
+    size_t wanted = rng_below(&r, 120), kept = heaviest_first(best, count, wanted);
+    ck_assert_uint_eq(kept, size_min(wanted, count));
     for (size_t place = 0; place < kept; place++) {
         size_t ahead = 0;
-        for (uint32_t id = 0; id < 100; id++)
+        for (uint32_t id = 0; id < count; id++)
             ahead += cells[id].weight > best[place].weight ||
                      (cells[id].weight == best[place].weight && id < best[place].id);
         ck_assert_uint_eq(ahead, place);

@@ -74,24 +74,48 @@ static void measure_items(learning *l)
         l->inverse_norm[item] = 1 / sqrtf(l->mass[item] + COSINE_SHRINKAGE * l->mean_mass);
 }
 
-/* Sums the item's overlaps in `totals`, and lists in `met` the others that have one. */
-static size_t sum_overlaps(const learning *l, size_t item, workspace w)
+/* Sums the item's overlaps in `totals`, and gives the number of terms. */
+static size_t sum_overlaps(const learning *l, size_t item, float *totals)
 {
     const sparse *bought = &l->history->bought;
     const weighted *buyers = sparse_row(&l->buyers, item);
-    size_t count = 0;
-    w.totals[item] = 1; /* As if it were listed already. */
+    size_t terms = 0;
     for (size_t b = 0; b < l->buyers.sizes[item]; b++) {
         weighted buyer = buyers[b];
         const weighted *cells = sparse_row(bought, buyer.id);
-        for (size_t i = 0, size = bought->sizes[buyer.id]; i < size; i++) {
-            weighted other = cells[i];
-            w.met[count].id = other.id;
-            count += w.totals[other.id] == 0; /* A branch here would often be mispredicted. */
-            w.totals[other.id] += buyer.weight * other.weight;
-        }
+        size_t size = bought->sizes[buyer.id];
+        for (size_t i = 0; i < size; i++)
+            totals[cells[i].id] += buyer.weight * cells[i].weight;
+        terms += size;
     }
-    w.totals[item] = 0;
+    totals[item] = 0;
+    return terms;
+}
+
+/* Moves an overlap from `totals` to `met`, if there is one. A branch would often be mispredicted. */
+static inline size_t collect(workspace w, uint32_t other, size_t count)
+{
+    float total = w.totals[other];
+    w.met[count] = (weighted){other, total};
+    w.totals[other] = 0;
+    return count + (total != 0);
+}
+
+/* Goes through the catalogue or through the buyers again, whichever is shorter. */
+static size_t collect_overlaps(const learning *l, size_t item, size_t terms, workspace w)
+{
+    const sparse *bought = &l->history->bought;
+    size_t count = 0;
+    if (terms >= l->history->item_count) {
+        for (uint32_t other = 0; other < l->history->item_count; other++)
+            count = collect(w, other, count);
+        return count;
+    }
+    for (size_t b = 0; b < l->buyers.sizes[item]; b++) {
+        uint32_t buyer = sparse_row(&l->buyers, item)[b].id;
+        for (size_t i = 0; i < bought->sizes[buyer]; i++)
+            count = collect(w, sparse_row(bought, buyer)[i].id, count);
+    }
     return count;
 }
 
@@ -100,15 +124,13 @@ static void find_overlaps(void *context, slice s)
     learning *l = context;
     workspace w = l->spaces[s.worker];
     for (size_t item = s.begin; item < s.end; item++) {
-        size_t count = sum_overlaps(l, item, w);
+        size_t count = collect_overlaps(l, item, sum_overlaps(l, item, w.totals), w);
         for (size_t i = 0; i < count; i++)
-            w.met[i].weight = w.totals[w.met[i].id] * l->inverse_norm[w.met[i].id];
+            w.met[i].weight *= l->inverse_norm[w.met[i].id];
         size_t kept = heaviest(w.met, count, l->width);
         heaviest_first(w.met, kept, MOST_PREDICTORS);
-        for (size_t i = 0; i < kept; i++)
-            sparse_push(&l->overlaps, item, (weighted){w.met[i].id, w.totals[w.met[i].id]});
-        for (size_t i = 0; i < count; i++)
-            w.totals[w.met[i].id] = 0;
+        for (const weighted *m = w.met; m < w.met + kept; m++)
+            sparse_push(&l->overlaps, item, (weighted){m->id, m->weight / l->inverse_norm[m->id]});
     }
 }
 
@@ -148,6 +170,8 @@ static void regress(learning *l, size_t item, uint8_t *places)
             float diagonal = (1 + OWN_RIDGE) * l->mass[near[p].id] + SHARED_RIDGE * l->mean_mass;
             float rest = near[p].weight - explained[p];
             float weight = rest > 0 ? rest / diagonal : 0, step = weight - weights[p];
+            if (step == 0)
+                continue;
             weights[p] = weight;
             for (size_t q = 0; q < MOST_PREDICTORS; q++)
                 explained[q] += step * g.at[p + 1][q + 1];

@@ -19,11 +19,30 @@ static void swap_cells(weighted *x, weighted *y)
     *y = held;
 }
 
+/* Brings to the front the cells that beat a bar, and gives their number, or `count` if they are too few.
+ * A sample sets the bar so that about twice the wanted number pass. */
+static size_t shortlist(weighted *cells, size_t count, size_t wanted)
+{
+    enum { SAMPLE = 128, LEAST_RANK = 4, WORTHWHILE = 8 };
+    if (count < WORTHWHILE * size_max(wanted, SAMPLE))
+        return count;
+    weighted sample[SAMPLE];
+    for (size_t i = 0; i < SAMPLE; i++)
+        sample[i] = cells[i * (count / SAMPLE)];
+    uint64_t bar =
+        rank_of(sample[heaviest_first(sample, SAMPLE, LEAST_RANK + 2 * wanted * SAMPLE / count) - 1]);
+    size_t passed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rank_of(cells[i]) > bar)
+            swap_cells(&cells[i], &cells[passed++]);
+    return passed >= wanted ? passed : count;
+}
+
 /* Quickselect. It always swaps, since a branch on the comparison would be mispredicted half of the time. */
 size_t heaviest(weighted *cells, size_t count, size_t wanted)
 {
     rng pivots = rng_new(0, 0);
-    size_t low = 0, high = count;
+    size_t low = 0, high = shortlist(cells, count, wanted);
     while (low < wanted && wanted < high) {
         swap_cells(&cells[low + rng_below(&pivots, high - low)], &cells[high - 1]);
         uint64_t pivot = rank_of(cells[high - 1]);
