@@ -35,11 +35,13 @@ CREATE TABLE bundle_chunks (
 CREATE INDEX bundle_chunks_by_chunk ON bundle_chunks (chunk);
 
 -- A version that was replaced or deleted is retired, and stays while an unfinished job names it.
+-- Versions have the same `origin` if only erasures, and appends that replaced nothing, lie between them.
 CREATE TABLE dataset_versions (
     bundle       INTEGER PRIMARY KEY REFERENCES bundles (id),
     name         TEXT NOT NULL,
     version      INTEGER NOT NULL,
     retired      INTEGER NOT NULL,
+    origin       INTEGER NOT NULL,
     created_at   INTEGER NOT NULL,
     row_count    INTEGER NOT NULL,
     column_count INTEGER NOT NULL,
@@ -108,6 +110,7 @@ CREATE TABLE model_versions (
     algorithm       TEXT NOT NULL,
     dataset         TEXT NOT NULL,
     dataset_version INTEGER NOT NULL,
+    dataset_origin  INTEGER NOT NULL,
     created_at      INTEGER NOT NULL,
     spec            TEXT NOT NULL,
     report          TEXT NOT NULL,

@@ -4,7 +4,7 @@
 #define ML_ALGORITHM_H
 
 #include "ml/artifact.h"
-#include "ml/erasure.h"
+#include "ml/erasure/erasing.h"
 #include "ml/params.h"
 #include "ml/spec.h"
 

@@ -13,6 +13,14 @@ static err_code check_data(const ml_spec *spec, const table *data, err_info *err
     return ERR_OK;
 }
 
+/* A kept column's caveat quotes someone's value, where no erasure would look for it. */
+static void drop_caveats(const ml_artifact *artifact)
+{
+    for (const named_table *t = artifact->tables; t < artifact->tables + artifact->table_count; t++)
+        for (size_t i = 0; i < t->table->column_count; i++)
+            t->table->columns[i]->caveat = nullptr;
+}
+
 err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *history, team *t, arena *a,
                 ml_artifact *out, err_info *err)
 {
@@ -36,6 +44,7 @@ err_code ml_fit(const ml_spec *spec, const table *data, const ml_history *histor
 
     draft_set(&training.draft, "params", params_report(algorithm->params, training.params));
     TRY(draft_status(&training.draft, err));
+    drop_caveats(&training.draft.artifact);
     team_advance(t, 1);
     *out = training.draft.artifact;
     return ERR_OK;

@@ -138,20 +138,36 @@ typedef struct {
 
 typedef struct {
     const char *column;
-    const dictionary *ids; /* The people, as that column spells them. */
-    const table *rows;     /* Their rows of the dataset, as it is now. */
-    const column
-        *row_numbers; /* Those rows' numbers from 1; null unless the model was trained on this version. */
-    bool is_carried;  /* The model's job kept that column, or learnt from it. */
+    const dictionary *ids;        /* The people, as that column spells them. */
+    const table *rows;            /* Their rows of the dataset, as it is now. */
+    const dictionary *own_values; /* Text in those rows that is theirs alone. */
+    const json_t *spec;           /* Of the job that made the model. */
+
+    /* Those rows' numbers in the dataset, rising from 1. Null if it has lost or moved rows since the model
+     * was trained, other than by erasures. */
+    const column *row_numbers;
 } ml_erasure;
 
 typedef struct {
     dictionary *ids; /* The people, as the model's rows name them. */
     bool is_changed;
-    bool is_untraceable; /* Nothing says which of its rows are theirs. */
+    bool is_untraceable; /* It may have more rows of theirs, which nothing leads to. */
 } ml_erased;
 
-/* Changes the artifact's tables. ERR_CORRUPT if it was damaged, or if too little is left to open. */
+/* The text in some rows that stands nowhere else in their dataset, in any case or spacing. */
+typedef struct ml_value_search ml_value_search;
+[[nodiscard]] ml_value_search *ml_value_search_new(const table *rows, arena *a);
+
+/* Takes the dataset's other rows, a part at a time. */
+[[nodiscard]] err_code ml_value_search_exclude(ml_value_search *search, const table *others, team *t,
+                                               err_info *err);
+
+/* Adds what is left of one of the rows' text columns to `values`. */
+[[nodiscard]] err_code ml_value_search_collect(const ml_value_search *search, const column *c,
+                                               dictionary *values, err_info *err);
+
+/* Changes the artifact's tables and report. ERR_CORRUPT if it was damaged, or if too little is left to open.
+ */
 [[nodiscard]] err_code ml_erase(ml_artifact *artifact, const ml_erasure *request, arena *a, ml_erased *out,
                                 err_info *err);
 

@@ -6,8 +6,9 @@
 #include "store/internal.h"
 #include "table/codec.h"
 
-#define SELECT_DATASET \
-    "SELECT bundle, name, version, created_at, row_count, schema_chunk, description FROM dataset_versions "
+#define SELECT_DATASET                                                                        \
+    "SELECT bundle, name, version, created_at, row_count, schema_chunk, description, origin " \
+    "FROM dataset_versions "
 
 #define IS_UNUSED \
     "retired = 1 AND bundle NOT IN (SELECT dataset_bundle FROM jobs WHERE " JOB_IS_UNFINISHED ")"
@@ -62,6 +63,7 @@ typedef struct {
     span schema;
     const char *description;
     const dataset_record *base; /* null unless it is an append. */
+    bool replaces_rows;
     append_receipt receipt;
 } new_version;
 
@@ -82,7 +84,7 @@ static err_code record_append(transaction *tx, const new_version *v, err_info *e
                   err);
 }
 
-/* Sets the record's version. */
+/* Sets the record's version and origin. */
 static err_code insert_version(transaction *tx, new_version *v, err_info *err)
 {
     dataset_record *dataset = &v->record;
@@ -91,15 +93,16 @@ static err_code insert_version(transaction *tx, new_version *v, err_info *err)
     TRY(retire(tx, dataset->name, &previous, err));
     TRY(bundle_publish(tx, dataset->id, err));
     dataset->version = previous + 1;
+    dataset->origin = v->base && !v->replaces_rows ? v->base->origin : dataset->id;
     span profile = dataset->summary.profile.data ? dataset->summary.profile : span_of("");
     return db_run(tx,
                   "INSERT INTO dataset_versions (bundle, name, version, retired, created_at, row_count, "
-                  "column_count, schema_chunk, description, profile) "
-                  "VALUES ($1, $2, $3, 0, $4, $5, $6, $7, $8, $9)",
+                  "column_count, schema_chunk, description, profile, origin) "
+                  "VALUES ($1, $2, $3, 0, $4, $5, $6, $7, $8, $9, $10)",
                   ARGS(db_integer(dataset->id), db_text(dataset->name), db_integer(dataset->version),
                        db_integer(dataset->created_at), db_integer((int64_t)dataset->summary.rows),
                        db_integer((int64_t)dataset->summary.schema->column_count), db_bytes(v->schema),
-                       db_text(v->description), db_bytes(profile)),
+                       db_text(v->description), db_bytes(profile), db_integer(dataset->origin)),
                   err);
 }
 
@@ -157,12 +160,12 @@ err_code store_dataset_put(store *s, const char *name, store_stage *stage, const
     return ERR_OK;
 }
 
-err_code store_dataset_append(store *s, const dataset_record *base, store_stage *stage,
+err_code store_dataset_append(store *s, const dataset_record *base, store_stage *stage, bool replaces_rows,
                               const table_summary *summary, append_receipt receipt, arena *a,
                               dataset_record *out, err_info *err)
 {
-    return publish(s, base->name, stage, summary, (new_version){.base = base, .receipt = receipt}, a, out,
-                   err);
+    new_version v = {.base = base, .replaces_rows = replaces_rows, .receipt = receipt};
+    return publish(s, base->name, stage, summary, v, a, out, err);
 }
 
 err_code store_dataset_has_receipt(store *s, const char *name, append_receipt receipt, bool *out,
@@ -216,6 +219,7 @@ static err_code read_dataset(void *context, db_row *row, err_info *err)
         .id = db_row_integer(row, 0),
         .name = db_row_string(row, 1, a),
         .version = db_row_integer(row, 2),
+        .origin = db_row_integer(row, 7),
         .created_at = db_row_integer(row, 3),
         .summary = {.rows = (size_t)db_row_integer(row, 4), .schema = schema, .description = description},
     };

@@ -6,7 +6,7 @@
 
 #define SELECT_MODEL                                                                                  \
     "SELECT name, version, live_version, bundle, algorithm, dataset, dataset_version, spec, report, " \
-    "created_at, renames "                                                                            \
+    "created_at, renames, dataset_origin "                                                            \
     "FROM models JOIN model_versions ON model = name "
 
 static void read_model(db_row *row, arena *a, void *item)
@@ -23,6 +23,7 @@ static void read_model(db_row *row, arena *a, void *item)
         .report = db_row_string(row, 8, a),
         .created_at = db_row_integer(row, 9),
         .renames = db_row_integer(row, 10),
+        .dataset_origin = db_row_integer(row, 11),
     };
 }
 
@@ -116,8 +117,10 @@ static err_code publish(transaction *tx, const job_record *job, int64_t bundle, 
                         int64_t unused_number, const announcer *events, arena *a, model_record *out,
                         err_info *err)
 {
-    int64_t version;
+    int64_t version, origin;
     bool goes_live;
+    TRY(db_number(tx, "SELECT origin FROM dataset_versions WHERE bundle = $1",
+                  ARGS(db_integer(job->dataset_id)), &origin, err));
     TRY(db_number(
         tx,
         "INSERT INTO models (name, live_version, last_version, unused_number) VALUES ($1, 0, 1, 0) "
@@ -129,10 +132,10 @@ static err_code publish(transaction *tx, const job_record *job, int64_t bundle, 
     TRY(bundle_publish(tx, bundle, err));
     TRY(db_run(tx,
                "INSERT INTO model_versions (bundle, model, version, algorithm, dataset, dataset_version, "
-               "created_at, spec, report) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+               "created_at, spec, report, dataset_origin) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
                ARGS(db_integer(bundle), db_text(job->model), db_integer(version), db_text(job->algorithm),
                     db_text(job->dataset), db_integer(job->dataset_version), db_integer(instant_now()),
-                    db_text(job->spec), db_text(report)),
+                    db_text(job->spec), db_text(report), db_integer(origin)),
                err));
     store_change change = {.job = job, .version = version};
     if (goes_live)

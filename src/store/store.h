@@ -84,6 +84,7 @@ typedef struct {
     int64_t id; /* Of this version; never reused. */
     const char *name;
     int64_t version;
+    int64_t origin; /* The id of the version since which rows have only been added at the end, or erased. */
     int64_t created_at;
     table_summary summary;
 } dataset_record;
@@ -101,8 +102,9 @@ typedef struct {
 /* Makes the staged rows the version after `base`, and keeps the receipt until the dataset is replaced.
  * ERR_CONFLICT if `base` is no longer the newest. */
 [[nodiscard]] err_code store_dataset_append(store *s, const dataset_record *base, store_stage *stage,
-                                            const table_summary *summary, append_receipt receipt, arena *a,
-                                            dataset_record *out, err_info *err);
+                                            bool replaces_rows, const table_summary *summary,
+                                            append_receipt receipt, arena *a, dataset_record *out,
+                                            err_info *err);
 
 /* Whether that append was made. A key that came with another request is ERR_INVALID. */
 [[nodiscard]] err_code store_dataset_has_receipt(store *s, const char *name, append_receipt receipt,
@@ -211,7 +213,7 @@ typedef struct {
     bool live;
     int64_t bundle; /* Never reused, so it names this model's content for good. */
     const char *algorithm, *dataset;
-    int64_t dataset_version;
+    int64_t dataset_version, dataset_origin;
     const char *spec, *report; /* JSON. */
     int64_t created_at;
     int64_t renames; /* As in model_lineage. */

@@ -84,16 +84,91 @@ START_TEST(another_column_or_a_deleted_dataset_still_leads_to_the_models)
     assert_has(get(s, "/v1/models/shop/customers"), "{'total':88}");
 }
 
-START_TEST(numbered_rows_are_found_while_their_version_lasts)
+START_TEST(numbered_rows_are_found_after_erasures_and_appends)
 {
     service *s = serve();
-    upload(s, "d", "town,x\nA,1\nB,2\nA,3\nC,9\nD,8\n");
+    upload(s, "d", "town,x\nA,1\nB,2\nA,3\nC,9\nD,8\nE,7\nB,6\nF,5\n");
     expect(200, run_job(s, "'model':'m','algorithm':'kmeans','features':['x'],'params':{'k':2}"));
     expect(200, erase(s, "town", "A"));
-    assert_has(get(s, "/v1/models/m/rows"), "{'rows':[{'id':'2'},{'id':'4'},{'id':'5'}]}");
-    assert_contains(erase(s, "town", "B").text, "m@1");
+    expect(200, call(s, "POST /v1/datasets/d/rows", "town,x\nG,4\nB,4\n"));
+    expect(200, erase(s, "town", "D"));
+    assert_has(expect(200, erase(s, "town", "B")), "{'rows':3,'warnings':[]}");
+    assert_has(get(s, "/v1/models/m/rows"), "{'total':3,'rows':[{'id':'4'},{'id':'6'},{'id':'8'}]}");
+
+    expect(200, call(s, "POST /v1/datasets/d/rows?replace_by=town", "town,x\nC,1\n"));
+    assert_contains(erase(s, "town", "E").text, "m@1");
+    assert_has(get(s, "/v1/models/m/rows"), "{'total':3}");
     assert_problem(erase(s, "twn", "B"), 422, "town");
     assert_problem(erase(s, "town", " "), 422, "empty");
+}
+
+/* Person 7 alone has their agent, and a remark for a phone number. */
+static const char *visits(int first, int end)
+{
+    buffer text = {};
+    buffer_append_string(&text, "who,email,phone,agent,amount\n");
+    for (int line = first; line < end; line++) {
+        int who = line % 30;
+        buffer_printf(&text, "p%d,mail%d@shop.example,%s,%s,%d\n", who, who,
+                      line == 7 ? "ask-her-brother-who-lives-next-door-at-number-nine" : "5551234",
+                      who == 7  ? "her-agent"
+                      : who % 2 ? "odd"
+                                : "even",
+                      who == 7 ? 900 + line : line % 17);
+    }
+    return text_of_buffer(&text);
+}
+
+START_TEST(their_other_values_go_too)
+{
+    service *s = serve_with(LIST("--lease", "1"));
+    upload(s, "d", visits(0, 290));
+    expect(200, call(s, "POST /v1/datasets/d/rows", visits(290, 300)));
+    expect(200, run_job(s, "'model':'groups','algorithm':'kmeans','keep':['phone'],'params':{'k':2}"));
+    expect(200, run_job(s, "'model':'odd','algorithm':'anomaly'"));
+    expect(
+        200,
+        run_job(
+            s, "'model':'agents','algorithm':'logistic','target':'agent','params':{'positive':'her-agent'}"));
+    expect(200, run_job(s, "'model':'spend','algorithm':'linear','target':'amount'"));
+    const char *other = "who,email,agent\np8,mail8@shop.example,even\n";
+    const char *before = call(s, "POST /v1/models/spend/predict", other).text;
+
+    assert_has(expect(200, erase(s, "who", "p7")), "{'rows':10,'model_versions':4,'warnings':[]}");
+    ck_assert(!backup_holds(s, "mail7@") && !backup_holds(s, "ask-her") && backup_holds(s, "mail8@"));
+    ck_assert_ptr_null(strstr(call(s, "GET /v1/models/agents", nullptr).text, "her-agent"));
+    ck_assert_ptr_null(strstr(call(s, "GET /v1/models/agents/rows", nullptr).text, "her-agent"));
+    ck_assert_str_eq(call(s, "POST /v1/models/spend/predict", other).text, before);
+}
+
+START_TEST(a_version_of_replaced_rows_loses_what_names_them_but_no_category)
+{
+    service *s = serve_with(LIST("--lease", "1"));
+    upload(s, "d", visits(0, 300));
+    expect(
+        200,
+        run_job(s,
+                "'model':'m','algorithm':'linear','target':'amount','features':['agent'],'keep':['email']"));
+    upload(s, "d", visits(0, 30));
+    assert_contains(erase(s, "who", "p7").text, "m@1");
+    ck_assert(!backup_holds(s, "mail7@"));
+    assert_has(get(s, "/v1/models/m/rows"), "{'total':290}");
+    assert_contains(call(s, "GET /v1/models/m/coefficients", nullptr).text, "her-agent");
+}
+
+START_TEST(a_segment_of_one_loses_their_value_in_its_name_and_rule)
+{
+    service *s = serve_with(LIST("--lease", "1"));
+    buffer text = {};
+    buffer_append_string(&text, "id,firm\n0,Solo O'Neil\n");
+    for (int id = 1; id < 60; id++)
+        buffer_printf(&text, "%d,firm %d\n", id, id % 2);
+    upload(s, "d", text_of_buffer(&text));
+    expect(200, run_job(s, "'model':'m','algorithm':'segments','params':{'k':3}"));
+    assert_contains(call(s, "GET /v1/models/m/segments", nullptr).text, "O''Neil");
+    expect(200, erase(s, "id", "0"));
+    ck_assert(!backup_holds(s, "Neil"));
+    assert_has(get(s, "/v1/models/m/segments"), "{'total':3}");
 }
 
 START_TEST(a_job_that_waits_trains_on_what_is_left)
@@ -111,6 +186,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, no_version_event_or_backup_holds_an_erased_person);
     tcase_add_test(tests, another_column_or_a_deleted_dataset_still_leads_to_the_models);
-    tcase_add_test(tests, numbered_rows_are_found_while_their_version_lasts);
+    tcase_add_test(tests, numbered_rows_are_found_after_erasures_and_appends);
+    tcase_add_test(tests, their_other_values_go_too);
+    tcase_add_test(tests, a_version_of_replaced_rows_loses_what_names_them_but_no_category);
+    tcase_add_test(tests, a_segment_of_one_loses_their_value_in_its_name_and_rule);
     tcase_add_test(tests, a_job_that_waits_trains_on_what_is_left);
 }

@@ -264,7 +264,8 @@ START_TEST(an_erased_row_leaves_no_copy_and_the_others_stay)
     ml_artifact stored = reloaded(&m.artifact);
     dictionary *ids = dictionary_new(test_arena, 1);
     dictionary_add(ids, span_of("879"));
-    ml_erasure request = {"user_id", ids, .rows = table_take(test_arena, data, &(uint32_t){7}, 1)};
+    ml_erasure request = {"user_id", ids, .rows = table_take(test_arena, data, &(uint32_t){7}, 1),
+                          .own_values = ids};
     ml_erased done;
     assert_ok(ml_erase(&stored, &request, test_arena, &done, &test_error));
     ck_assert_uint_eq(copies_of(&stored, request.rows), 0);

@@ -222,7 +222,7 @@ static err_code erase(ml_erasing *erasing, err_info *err)
     return erasing_drop_rows(erasing, targets_table, err);
 }
 
-static const learner knn = {TASK_AUTO, fit, open_model, predict};
+static const learner knn = {TASK_AUTO, fit, open_model, predict, erase};
 
 static const char *const weight_names[] = {"uniform", "distance", nullptr};
 static const char *const task_names[] = {"auto", "classification", "regression", nullptr};
@@ -243,5 +243,4 @@ const ml_algorithm knn_algorithm = {
     .summary = "Predicts a class or a number from the most similar training rows.",
     .params = {specs, COUNT_OF(specs), sizeof(knn_params)},
     LEARNING_BY(&knn),
-    .erase = erase,
 };

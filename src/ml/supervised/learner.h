@@ -38,6 +38,9 @@ typedef struct {
     /* Fills in `out`, and gives the rows as the encoder bound them. */
     err_code (*predict)(const void *state, const table *rows, team *t, arena *a, outcomes *out,
                         encoded_rows *bound, err_info *err);
+
+    /* For a learner that keeps rows; otherwise null. */
+    err_code (*erase)(ml_erasing *erasing, err_info *err);
 } learner;
 
 /* The first member of every learner's parameters. */
@@ -59,12 +62,13 @@ typedef struct {
 /* The members of an ml_algorithm that are alike for all learners. */
 #define LEARNING_BY(a_learner)                                                                 \
     .variant = (a_learner), .plan = learning_plan, .fit = learning_fit, .open = learning_open, \
-    .predict = learning_predict
+    .predict = learning_predict, .erase = learning_erase
 
 [[nodiscard]] err_code learning_plan(ml_spec *spec, err_info *err);
 [[nodiscard]] err_code learning_fit(ml_training *training, err_info *err);
 [[nodiscard]] err_code learning_open(ml_opening *opening, err_info *err);
 [[nodiscard]] err_code learning_predict(const void *state, const ml_question *question, table *answers,
                                         err_info *err);
+[[nodiscard]] err_code learning_erase(ml_erasing *erasing, err_info *err);
 
 #endif

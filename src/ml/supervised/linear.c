@@ -90,7 +90,7 @@ static err_code predict(const void *state, const table *rows, team *t, arena *a,
     return design_run(&pass, t, a, nullptr, err);
 }
 
-static const learner linear = {TASK_REGRESSION, fit, open_model, predict};
+static const learner linear = {TASK_REGRESSION, fit, open_model, predict, nullptr};
 
 static const param_spec specs[] = {
     {PARAM_FIELD(linear_params, degree), .kind = PARAM_COUNT, .min = 1, .max = GREATEST_DEGREE, .fallback = 1,

@@ -87,7 +87,7 @@ static err_code predict(const void *state, const table *rows, team *t, arena *a,
     return design_run(&pass, t, a, nullptr, err);
 }
 
-static const learner logistic = {TASK_CLASSIFICATION, fit, open_model, predict};
+static const learner logistic = {TASK_CLASSIFICATION, fit, open_model, predict, nullptr};
 
 static const param_spec specs[] = {
     {PARAM_FIELD(logistic_params, l2), .kind = PARAM_REAL, .max = 1e12, .fallback = 1,

@@ -156,7 +156,7 @@ static err_code append_to_newest(store *db, const append_request *request, appen
     table_summary summary;
     TRY(stage_rows(&ap, err));
     TRY(summarize(&ap, &summary, err));
-    TRY(store_dataset_append(db, &ap.base, ap.joined, &summary, receipt, a, out, err));
+    TRY(store_dataset_append(db, &ap.base, ap.joined, ap.dropped > 0, &summary, receipt, a, out, err));
     datasets_log_stored(out);
     return ERR_OK;
 }

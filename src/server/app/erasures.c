@@ -5,6 +5,7 @@
 #include "ml/params.h"
 #include "server/app/datasets.h"
 #include "server/app/models.h"
+#include "server/app/own_values.h"
 #include "server/app/redaction.h"
 #include "server/app/runner.h"
 #include "server/app/splice.h"
@@ -18,6 +19,8 @@ typedef struct {
     arena *arena;
     team *team;
     ml_erasure people;
+    own_values own;
+    redactor redactor;
     erasure plan;
     dataset_record base;
     table_summary summary;
@@ -27,6 +30,24 @@ typedef struct {
     json_t *warnings;
 } attempt;
 
+static void add_all(dictionary *to, const dictionary *from)
+{
+    for (size_t i = 0; to && i < dictionary_count(from); i++)
+        dictionary_add(to, dictionary_key(from, i));
+}
+
+static err_code find_own_values(attempt *at, err_info *err)
+{
+    int64_t bundle;
+    stored_rows *others;
+    TRY(store_stage_finish(at->plan.rows, &bundle, err));
+    TRY(store_rows_open(at->service->store, bundle, at->arena, &others, err));
+    TRY(own_values_find(&at->base, at->people.column, at->people.rows, others, at->team, &at->own, err));
+    redactor_add_quotable(&at->redactor, at->own.all);
+    add_all(at->redactor.personal, at->own.personal);
+    return arena_status(at->arena, err);
+}
+
 static err_code summarize(attempt *at, err_info *err)
 {
     table_summary *summary = &at->summary;
@@ -34,11 +55,12 @@ static err_code summarize(attempt *at, err_info *err)
     json_t *columns;
     *summary = at->base.summary;
     summary->rows -= at->people.rows->rows;
+    redact_schema(&at->redactor, summary->schema);
     TRY(datasets_profile_stage(at->service->store, at->plan.rows, summary->schema, at->team, at->arena,
                                &whole, err));
     TRY(profile_save(whole, at->arena, &summary->profile, err));
     TRY(profile_describe(whole, summary->schema, summary->rows, at->arena, &columns, err));
-    redact_sentences(json_object_get(summary->description, "warnings"), at->people.ids);
+    redact_description(&at->redactor, summary->description);
     if (json_object_set(summary->description, "columns", columns) != 0 ||
         json_object_set_new(summary->description, "rows", json_integer((json_int_t)summary->rows)) != 0)
         return err_nomem(err);
@@ -68,36 +90,25 @@ static err_code stage_rows(attempt *at, err_info *err)
     at->people.rows = cut.removed;
     at->people.row_numbers = cut.row_numbers;
     at->plan.base = &at->base;
-    at->plan.rows = cut.removed->rows > 0 ? stage : nullptr;
-    return at->plan.rows ? summarize(at, err) : ERR_OK;
-}
-
-/* Whether the job that made the version named the column in `keep`, or learnt from it. */
-static bool carries(const json_t *spec, const json_t *report, const char *name)
-{
-    const json_t *lists[] = {json_object_get(spec, "keep"), json_object_get(report, "features")};
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        for (size_t i = 0; i < json_array_size(lists[list]); i++) {
-            const char *listed = json_string_value(json_array_get(lists[list], i));
-            if (listed && text_is(text_trim(span_of(listed)), name))
-                return true;
-        }
-    }
-    return false;
+    if (cut.removed->rows == 0)
+        return ERR_OK;
+    at->plan.rows = stage;
+    TRY(find_own_values(at, err));
+    return summarize(at, err);
 }
 
 static void note_version(attempt *at, size_t index, const ml_erased *found)
 {
     const model_record *record = &at->records[index];
-    dictionary *ids = at->row_ids[index] = dictionary_new(at->arena, 0);
-    for (size_t i = 0; ids && i < dictionary_count(found->ids); i++)
-        dictionary_add(ids, dictionary_key(found->ids, i));
+    at->row_ids[index] = dictionary_new(at->arena, 0);
+    add_all(at->row_ids[index], found->ids);
     if (found->is_untraceable)
         json_array_append_new(
             at->warnings,
-            json_sprintf("The rows of %s@%lld have no ids, and were numbered in an earlier version of the "
-                         "dataset, so they cannot be told apart. Train again, and delete that version.",
-                         record->name, (long long)record->version));
+            json_sprintf(
+                "%s@%lld was trained on rows that have since been replaced, and did not keep '%.80s', so "
+                "it may still hold some of these people's. Train again, and delete that version.",
+                record->name, (long long)record->version, at->people.column));
 }
 
 static err_code stage_version(attempt *at, size_t index, arena *scratch, erased_version *out, err_info *err)
@@ -109,13 +120,14 @@ static err_code stage_version(attempt *at, size_t index, arena *scratch, erased_
     json_t *spec;
     TRY(json_parse(span_of(record->spec), scratch, &spec, err));
     TRY(models_read(at->service, record, at->team, scratch, &artifact, err));
-    people.is_carried = carries(spec, artifact.report, people.column);
-    if (record->dataset_version != at->base.version || record->created_at < at->base.created_at)
-        people.row_numbers = nullptr;
+    bool has_all_its_rows = at->plan.base && record->dataset_origin == at->base.origin;
+    people.spec = spec;
+    people.own_values = has_all_its_rows ? at->own.all : at->own.personal;
+    people.row_numbers = has_all_its_rows ? people.row_numbers : nullptr;
     TRY(ml_erase(&artifact, &people, scratch, &found, err));
     note_version(at, index, &found);
 
-    redact_sentences(json_object_get(artifact.report, "warnings"), people.ids);
+    redact_description(&at->redactor, artifact.report);
     *out = (erased_version){.bundle = record->bundle, .report = json_text(at->arena, artifact.report)};
     at->rewritten += found.is_changed;
     int64_t bundle;
@@ -151,7 +163,7 @@ static err_code stage_versions(attempt *at, err_info *err)
 static err_code edit_problem(void *context, [[maybe_unused]] const char *model, span text, arena *a,
                              span *out, err_info *err)
 {
-    return redact_problem(text, ((const attempt *)context)->people.ids, a, out, err);
+    return redact_problem(&((const attempt *)context)->redactor, text, a, out, err);
 }
 
 /* An event may come from any of the model's versions, also from one that has been deleted. */
@@ -164,11 +176,11 @@ static err_code edit_delivery(void *context, const char *model, span text, arena
     for (size_t i = 0; i < at->plan.version_count; i++) {
         bool is_own = strcmp(at->records[i].name, model) == 0;
         has_versions |= is_own;
-        for (size_t id = 0; is_own && id < dictionary_count(at->row_ids[i]); id++)
-            dictionary_add(row_ids, dictionary_key(at->row_ids[i], id));
+        if (is_own)
+            add_all(row_ids, at->row_ids[i]);
     }
     TRY(arena_status(a, err));
-    return redact_event(text, at->people.ids, has_versions ? row_ids : at->people.ids, a, out, err);
+    return redact_event(&at->redactor, text, has_versions ? row_ids : at->people.ids, a, out, err);
 }
 
 static err_code commit(attempt *at, erasure_outcome *out, err_info *err)
@@ -185,12 +197,22 @@ static err_code commit(attempt *at, erasure_outcome *out, err_info *err)
     return code;
 }
 
-static err_code try_erasure(attempt *at, json_t **out, err_info *err)
+static err_code begin(attempt *at, err_info *err)
 {
     at->team = team_in(at->arena, at->service->config->threads);
     at->warnings = json_in(at->arena, json_array());
     at->people.rows = table_new(at->arena, 0);
+    at->own = (own_values){dictionary_new(at->arena, 0), dictionary_new(at->arena, 0)};
+    at->redactor = (redactor){dictionary_new(at->arena, 0), dictionary_new(at->arena, 0)};
     TRY(arena_status(at->arena, err));
+    add_all(at->redactor.personal, at->people.ids);
+    redactor_add_quotable(&at->redactor, at->people.ids);
+    return arena_status(at->arena, err);
+}
+
+static err_code try_erasure(attempt *at, json_t **out, err_info *err)
+{
+    TRY(begin(at, err));
     err_code code = store_dataset_find(at->service->store, at->plan.dataset, at->arena, &at->base, err);
     if (code != ERR_NOT_FOUND)
         TRY(code == ERR_OK ? stage_rows(at, err) : code);

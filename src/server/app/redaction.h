@@ -4,15 +4,25 @@
 
 #include "base/dictionary.h"
 #include "base/json.h"
+#include "table/table.h"
 
-/* Replaces each sentence of a list or an object's `detail` that quotes one of the ids. Gives whether any did.
- */
-bool redact_sentences(json_t *holder, const dictionary *ids);
+typedef struct {
+    dictionary *personal; /* The people's ids, and other values that name them. */
+    dictionary *openings; /* How messages begin to quote those, and all else that is theirs alone. */
+} redactor;
 
-/* As erasure's edit_problem and edit_delivery. `row_ids` name the people in the model's rows, and may be
- * null. */
-[[nodiscard]] err_code redact_problem(span text, const dictionary *ids, arena *a, span *out, err_info *err);
-[[nodiscard]] err_code redact_event(span text, const dictionary *ids, const dictionary *row_ids, arena *a,
+/* A failure is left in the arena of `openings`. */
+void redactor_add_quotable(redactor *r, const dictionary *values);
+
+/* Replaces each sentence of a dataset's description, or of a model's report, that quotes the people. */
+void redact_description(const redactor *r, json_t *description);
+
+/* Likewise the caveats of a schema's columns. */
+void redact_schema(const redactor *r, const table *schema);
+
+/* As erasure's edit_problem and edit_delivery. `row_ids` name the people in the model's rows. */
+[[nodiscard]] err_code redact_problem(const redactor *r, span text, arena *a, span *out, err_info *err);
+[[nodiscard]] err_code redact_event(const redactor *r, span text, const dictionary *row_ids, arena *a,
                                     span *out, err_info *err);
 
 #endif

@@ -58,13 +58,17 @@ static err_code find_replaced(splicer *s, arena *a, err_info *err)
     return parallel_try(parts->team, store_rows_chunks(parts->old_rows), 1, count_kept_slice, s, err);
 }
 
-/* A column with no values is left out, as in an upload, so that its type can still change. */
+/* A column with no values is left out, as in an upload, so that its type can still change.
+ * Caveats are left to the schema, since they quote values, which an erasure must find. */
 static err_code stage_table(store_stage *stage, const table *rows, arena *scratch, err_info *err)
 {
     table *filled = table_new(scratch, rows->rows);
-    for (size_t i = 0; i < rows->column_count; i++)
-        if (!column_is_empty(rows->columns[i]))
-            table_attach(filled, rows->columns[i]);
+    for (size_t i = 0; i < rows->column_count; i++) {
+        const column *c = rows->columns[i];
+        column *shared = column_is_empty(c) ? nullptr : table_share(filled, c->name, c);
+        if (shared)
+            shared->caveat = nullptr;
+    }
     TRY(arena_status(scratch, err));
 
     buffer bytes = {};
