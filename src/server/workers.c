@@ -34,6 +34,7 @@ struct workers {
     STAILQ_HEAD(, task) inbox;
     uv_async_t bell;
     atomic_size_t unfinished;
+    size_t threads;
 };
 
 static void run_task(uv_work_t *work)
@@ -84,6 +85,11 @@ static void on_timer(uv_timer_t *timer)
     }
 }
 
+bool workers_have_room(const workers *w)
+{
+    return w->unfinished < w->threads;
+}
+
 static void on_signal(uv_signal_t *handle, [[maybe_unused]] int number)
 {
     workers *w = handle->loop->data;
@@ -129,6 +135,7 @@ err_code workers_new(size_t threads, workers **out, err_info *err)
     workers *w = mem_zeroed(1, sizeof *w);
     if (!w)
         return err_nomem(err);
+    w->threads = threads;
     int status = uv_loop_init(&w->loop);
     if (status != 0) {
         mem_free(w);

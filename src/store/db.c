@@ -18,6 +18,18 @@ err_code db_number(transaction *tx, const char *sql, const db_value *args, int64
     return db_each(tx, sql, args, read_number, out, err);
 }
 
+static err_code count_row(void *count, [[maybe_unused]] db_row *row, [[maybe_unused]] err_info *err)
+{
+    ++*(size_t *)count;
+    return ERR_OK;
+}
+
+err_code db_count(transaction *tx, const char *sql, const db_value *args, size_t *out, err_info *err)
+{
+    *out = 0;
+    return db_each(tx, sql, args, count_row, out, err);
+}
+
 static err_code add_item(void *context, db_row *row, err_info *err)
 {
     db_list *list = context;

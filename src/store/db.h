@@ -109,6 +109,10 @@ span db_row_bytes(db_row *row, int cell);
 [[nodiscard]] err_code db_number(transaction *tx, const char *sql, const db_value *args, int64_t *out,
                                  err_info *err);
 
+/* How many rows it gives. */
+[[nodiscard]] err_code db_count(transaction *tx, const char *sql, const db_value *args, size_t *out,
+                                err_info *err);
+
 /* An array with an item for each row. The caller sets the first three fields. */
 typedef struct {
     arena *arena;

@@ -3,9 +3,6 @@
 #include "base/instant.h"
 #include "store/internal.h"
 
-/* $1 is the dataset's name. */
-#define ON_OLD_ROWS "dataset = $1 AND dataset_bundle <> $2 AND " JOB_IS_UNFINISHED
-
 static err_code changed_meanwhile(err_info *err)
 {
     return err_set(err, ERR_CONFLICT,
@@ -26,17 +23,21 @@ static err_code replace_version(transaction *tx, const erased_version *v, err_in
     return bundle_publish(tx, bundle, err);
 }
 
-static err_code restart_jobs(transaction *tx, const char *dataset, const dataset_record *now, err_info *err)
+static err_code restart_jobs(transaction *tx, const dataset_record *now, err_info *err)
 {
-    const db_value *args =
-        ARGS(db_text(dataset), db_integer(now->id), db_integer(now->id ? now->version : instant_now()));
-    TRY(db_run(tx,
-               now->id ? "UPDATE jobs SET excused = excused + CASE status WHEN 'running' THEN 1 ELSE 0 END, "
-                         "status = 'queued', started_at = NULL, dataset_bundle = $2, dataset_version = $3 "
-                         "WHERE " ON_OLD_ROWS
-                       : "UPDATE jobs SET status = 'canceled', finished_at = $3 WHERE " ON_OLD_ROWS,
-               args, err));
-    return datasets_drop_unused(tx, err);
+    return db_run(tx,
+                  "UPDATE jobs SET excused = excused + CASE status WHEN 'running' THEN 1 ELSE 0 END, "
+                  "status = 'queued', started_at = NULL, dataset_bundle = $2, dataset_version = $3 "
+                  "WHERE dataset = $1 AND dataset_bundle <> $2 AND " JOB_IS_UNFINISHED,
+                  ARGS(db_text(now->name), db_integer(now->id), db_integer(now->version)), err);
+}
+
+static err_code cancel_jobs(transaction *tx, const char *dataset, size_t *count, err_info *err)
+{
+    return db_count(tx,
+                    "UPDATE jobs SET status = 'canceled', finished_at = $2 "
+                    "WHERE dataset = $1 AND " JOB_IS_UNFINISHED " RETURNING 1",
+                    ARGS(db_text(dataset), db_integer(instant_now())), count, err);
 }
 
 static err_code replace_rows(transaction *tx, const erasure *e, arena *a, dataset_record *now, err_info *err)
@@ -133,11 +134,12 @@ static err_code erase(transaction *tx, const erasure *e, arena *a, erasure_outco
         TRY(replace_version(tx, &e->versions[i], err));
     dataset_record now;
     TRY(replace_rows(tx, e, a, &now, err));
-    TRY(restart_jobs(tx, e->dataset, &now, err));
+    *out = (erasure_outcome){.version = now.version};
+    TRY(now.id ? restart_jobs(tx, &now, err) : cancel_jobs(tx, e->dataset, &out->canceled_jobs, err));
+    TRY(datasets_drop_unused(tx, err));
     TRY(catalog_changed(tx, err));
 
     size_t problems = 0;
-    *out = (erasure_outcome){.version = now.version};
     TRY(edit_each(tx, e, "SELECT ordinal, model FROM jobs WHERE dataset = $1 AND error IS NOT NULL",
                   edit_problem, a, &problems, err));
     return edit_each(tx, e,
@@ -152,6 +154,7 @@ err_code store_erase(store *s, const erasure *e, arena *a, erasure_outcome *out,
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
     TRY(db_end(tx, erase(tx, e, a, out, err), err));
+    s->ended_jobs[JOB_CANCELED] += out->canceled_jobs;
     db_shrink_soon(s->db);
     return ERR_OK;
 }

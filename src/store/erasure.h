@@ -29,11 +29,11 @@ typedef struct {
 
 typedef struct {
     int64_t version; /* The dataset's, or 0. */
-    size_t deliveries;
+    size_t deliveries, canceled_jobs;
 } erasure_outcome;
 
-/* Unfinished jobs on earlier versions of the dataset begin again on the new one. ERR_CONFLICT if the dataset
- * or its models have changed since they were read. */
+/* Unfinished jobs on earlier versions of the dataset begin again on the new one, or are canceled if there is
+ * none. ERR_CONFLICT if the dataset or its models have changed since they were read. */
 [[nodiscard]] err_code store_erase(store *s, const erasure *e, arena *a, erasure_outcome *out, err_info *err);
 
 #endif

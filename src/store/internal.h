@@ -3,6 +3,7 @@
 #define STORE_INTERNAL_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 #include "base/ticker.h"
@@ -24,7 +25,8 @@ struct store {
     _Atomic int64_t lease; /* In microseconds. */
     double last_renewal;   /* The sweeper's, of the holds. */
     ticker *sweeper;
-    err_code last_upkeep; /* The sweeper's, which logs a failure only when it is new. */
+    err_code last_upkeep;                       /* The sweeper's, which logs a failure only when it is new. */
+    atomic_size_t ended_jobs[JOB_CANCELED + 1]; /* By status, once committed. */
     pthread_mutex_t holds_lock;
     LIST_HEAD(, bundle_hold) holds;
 };
@@ -140,7 +142,8 @@ void sweeper_stop(store *s);
 [[nodiscard]] err_code job_reread(transaction *tx, const job_record *job, arena *a, job_record *out,
                                   err_info *err);
 [[nodiscard]] err_code jobs_requeue_running(transaction *tx, err_info *err);
-[[nodiscard]] err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err);
+[[nodiscard]] err_code jobs_cancel_for_model(transaction *tx, const char *model, size_t *count,
+                                             err_info *err);
 
 /* Keeps the model's unfinished jobs from making their versions live. */
 [[nodiscard]] err_code jobs_overrule(transaction *tx, const char *model, err_info *err);

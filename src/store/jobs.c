@@ -250,16 +250,15 @@ err_code store_job_release(store *s, const job_record *job, err_info *err)
 }
 
 static err_code fail(transaction *tx, const job_record *job, const char *problem, const announcer *events,
-                     err_info *err)
+                     size_t *count, err_info *err)
 {
-    int64_t held;
-    TRY(db_number(
+    TRY(db_count(
         tx,
         "UPDATE jobs SET status = 'failed', error = $3, finished_at = $4 "
         "WHERE " HELD_BY_ATTEMPT " RETURNING 1",
-        ARGS(db_text(job->id), db_integer(job->attempt), db_text(problem), db_integer(instant_now())), &held,
+        ARGS(db_text(job->id), db_integer(job->attempt), db_text(problem), db_integer(instant_now())), count,
         err));
-    if (held)
+    if (*count > 0)
         TRY(outbox_announce(tx, events, (store_change){.job = job}, err));
     TRY(db_notify(tx, job->id, err));
     return datasets_drop_unused(tx, err);
@@ -270,7 +269,10 @@ err_code store_job_fail(store *s, const job_record *job, const char *problem, co
 {
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, fail(tx, job, problem, events, err), err);
+    size_t count = 0;
+    TRY(db_end(tx, fail(tx, job, problem, events, &count, err), err));
+    s->ended_jobs[JOB_FAILED] += count;
+    return ERR_OK;
 }
 
 err_code job_succeed(transaction *tx, const job_record *job, int64_t version, bool *goes_live, err_info *err)
@@ -297,12 +299,13 @@ static err_code read_status(void *context, db_row *row, [[maybe_unused]] err_inf
     return ERR_OK;
 }
 
-static err_code cancel(transaction *tx, const char *id, err_info *err)
+static err_code cancel(transaction *tx, const char *id, size_t *count, err_info *err)
 {
     const db_value *args = ARGS(db_text(id), db_integer(instant_now()));
-    TRY(db_run(tx,
-               "UPDATE jobs SET status = 'canceled', finished_at = $2 WHERE id = $1 AND " JOB_IS_UNFINISHED,
-               args, err));
+    TRY(db_count(tx,
+                 "UPDATE jobs SET status = 'canceled', finished_at = $2 "
+                 "WHERE id = $1 AND " JOB_IS_UNFINISHED " RETURNING 1",
+                 args, count, err));
     job_status status = JOB_QUEUED; /* Which no job with this id can be any more. */
     TRY(db_each(tx, "SELECT status FROM jobs WHERE id = $1", args, read_status, &status, err));
     if (status == JOB_QUEUED)
@@ -318,17 +321,23 @@ err_code store_job_cancel(store *s, const char *id, err_info *err)
 {
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, cancel(tx, id, err), err);
+    size_t count = 0;
+    TRY(db_end(tx, cancel(tx, id, &count, err), err));
+    s->ended_jobs[JOB_CANCELED] += count;
+    return ERR_OK;
 }
 
-err_code jobs_cancel_for_model(transaction *tx, const char *model, bool *any, err_info *err)
+size_t store_jobs_ended(const store *s, job_status ending)
 {
-    int64_t canceled;
-    TRY(db_number(tx,
-                  "UPDATE jobs SET status = 'canceled', finished_at = $2 "
-                  "WHERE model = $1 AND " JOB_IS_UNFINISHED " RETURNING 1",
-                  ARGS(db_text(model), db_integer(instant_now())), &canceled, err));
-    *any = canceled != 0;
+    return s->ended_jobs[ending];
+}
+
+err_code jobs_cancel_for_model(transaction *tx, const char *model, size_t *count, err_info *err)
+{
+    TRY(db_count(tx,
+                 "UPDATE jobs SET status = 'canceled', finished_at = $2 "
+                 "WHERE model = $1 AND " JOB_IS_UNFINISHED " RETURNING 1",
+                 ARGS(db_text(model), db_integer(instant_now())), count, err));
     return datasets_drop_unused(tx, err);
 }
 

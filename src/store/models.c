@@ -154,7 +154,9 @@ err_code store_model_publish(store *s, const job_record *job, store_stage *stage
     TRY(store_stage_finish(stage, &bundle, err));
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, publish(tx, job, bundle, report, unused_number, events, a, out, err), err);
+    TRY(db_end(tx, publish(tx, job, bundle, report, unused_number, events, a, out, err), err));
+    s->ended_jobs[JOB_SUCCEEDED]++;
+    return ERR_OK;
 }
 
 err_code store_model_get(store *s, const char *name, int64_t version, arena *a, model_record *out,
@@ -249,17 +251,21 @@ static err_code delete_version(transaction *tx, const char *name, int64_t versio
 }
 
 /* A model whose first job has not ended can be deleted too. */
-static err_code delete_model(transaction *tx, const char *name, err_info *err)
+static err_code delete_model(transaction *tx, const char *name, size_t *canceled, err_info *err)
 {
-    bool had_jobs, had_versions;
-    TRY(jobs_cancel_for_model(tx, name, &had_jobs, err));
+    bool had_versions;
+    TRY(jobs_cancel_for_model(tx, name, canceled, err));
     TRY(drop_versions(tx, name, 1, INT64_MAX, &had_versions, err));
-    return had_jobs || had_versions ? ERR_OK : no_such_model(name, err);
+    return *canceled > 0 || had_versions ? ERR_OK : no_such_model(name, err);
 }
 
 err_code store_model_delete(store *s, const char *name, int64_t version, err_info *err)
 {
     transaction *tx;
     TRY(db_begin(s->db, DB_WRITE, &tx, err));
-    return db_end(tx, version ? delete_version(tx, name, version, err) : delete_model(tx, name, err), err);
+    size_t canceled = 0;
+    TRY(db_end(tx, version ? delete_version(tx, name, version, err) : delete_model(tx, name, &canceled, err),
+               err));
+    s->ended_jobs[JOB_CANCELED] += canceled;
+    return ERR_OK;
 }

@@ -205,6 +205,9 @@ typedef struct {
  * a job that has succeeded or failed is ERR_CONFLICT. */
 [[nodiscard]] err_code store_job_cancel(store *s, const char *id, err_info *err);
 
+/* How many jobs have got that final status through this handle. */
+size_t store_jobs_ended(const store *s, job_status ending);
+
 /* Models. */
 
 typedef struct {

@@ -52,10 +52,16 @@ START_TEST(jobs_are_counted_as_they_wait_run_and_end)
     const char *running = start_long_job(s, "m"), *queued = submit(s, "m", "noise", "");
     ck_assert(metric(s, "jobs_running") == 1 && metric(s, "jobs_queued") == 1);
     cancel(s, queued);
+    cancel(s, queued);
     cancel(s, running);
     assert_eventually(metric(s, "jobs_running") == 0);
     assert_eventually(metric(s, "jobs_total{status='canceled'}") == 2);
     ck_assert(metric(s, "jobs_queued") == 0 && metric(s, "jobs_total{status='failed'}") == 0);
+
+    start_long_job(s, "m");
+    submit(s, "m", "noise", "");
+    expect(204, call(s, "DELETE /v1/models/m", nullptr));
+    ck_assert(metric(s, "jobs_total{status='canceled'}") == 4);
 }
 END_TEST
 

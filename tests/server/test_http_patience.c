@@ -26,6 +26,14 @@ static err_code hold(http_call *call, err_info *err)
     return measure(call, err);
 }
 
+static err_code tell_thread(http_call *call, err_info *err)
+{
+    if (call->is_inline && http_defer_if_idle(call))
+        return ERR_OK;
+    buffer_append_string(&call->reply, call->is_inline ? "inline" : "pooled");
+    return buffer_status(&call->reply, err);
+}
+
 static err_code park(http_call *call, err_info *err)
 {
     http_watch(call, "release");
@@ -54,6 +62,7 @@ static err_code reply_at_length(http_call *call, err_info *err)
 static const http_route routes[] = {
     {"PUT", "/upload", measure, .body = BODY_UPLOAD},
     {"GET", "/quick", measure, .try_inline = true},
+    {"GET", "/either", tell_thread, .try_inline = true},
     {"GET", "/held", hold, .try_inline = false},
     {"GET", "/parked", park, .try_inline = false},
     {"GET", "/endless", stream_for_ever, .try_inline = false},
@@ -171,10 +180,12 @@ START_TEST(a_full_queue_refuses_only_what_needs_a_thread)
     assert_wire_problem(refused, 503, "--max-waiting-requests");
     assert_wire_header(refused, "Retry-After: 1");
     assert_wire_ok(wire_get("/quick"), "0");
+    assert_wire_ok(wire_get("/either"), "inline");
     is_released = true;
     assert_wire_ok(wire_read(first), "0");
     assert_wire_ok(wire_read(second), "0");
     assert_eventually(wire_get("/held").status == 200);
+    assert_eventually(strcmp(wire_get("/either").body, "pooled") == 0);
 }
 END_TEST
 

@@ -111,8 +111,9 @@ static size_t match_words(span text, span secret)
     for (size_t i = 0; i < secret.size; i++) {
         char wanted = secret.data[i];
         at += at < text.size && text.data[at] == '\\' && wanted == '"';
-        if (at == text.size || tolower((unsigned char)text.data[at++]) != tolower((unsigned char)wanted))
+        if (at == text.size || tolower((unsigned char)text.data[at]) != tolower((unsigned char)wanted))
             return 0;
+        at++;
         bool may_be_doubled =
             (wanted == '\'' || wanted == '\\') && i + 1 < secret.size && secret.data[i + 1] != wanted;
         at += may_be_doubled && at < text.size && text.data[at] == wanted;

@@ -224,6 +224,8 @@ static err_code try_erasure(attempt *at, json_t **out, err_info *err)
     erasure_outcome done;
     TRY(commit(at, &done, err));
     runner_wake(at->service->runner);
+    if (done.canceled_jobs > 0)
+        runner_announce(at->service->runner, nullptr);
     log_field fields[] = {{"dataset", at->plan.dataset, 0},
                           {"rows", nullptr, (double)at->people.rows->rows},
                           {"model_versions", nullptr, (double)at->rewritten}};

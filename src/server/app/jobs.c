@@ -5,7 +5,6 @@
 
 #include "base/hash.h"
 #include "base/log.h"
-#include "server/app/metrics.h"
 #include "server/app/runner.h"
 
 static const char *const job_fields[] = {"model", "dataset", "promote", "keep_versions", nullptr};
@@ -148,7 +147,6 @@ err_code jobs_cancel(app *service, const char *id, err_info *err)
 {
     TRY(store_job_cancel(service->store, id, err));
     runner_interrupt_job(service->runner, id);
-    metrics_count_job(service->metrics, JOB_CANCELED);
     log_event(LOG_LEVEL_INFO, "job_canceled", &(log_field){"job", id, 0}, 1);
     return ERR_OK;
 }

@@ -14,7 +14,6 @@ typedef struct {
 struct metrics {
     pthread_mutex_t lock;
     void *models; /* A tsearch tree. */
-    atomic_size_t jobs[JOB_CANCELED + 1];
 };
 
 metrics *metrics_new()
@@ -65,11 +64,6 @@ void metrics_count_answers(model_tally *tally, const table *answers)
         tally->alerts += alerts;
 }
 
-void metrics_count_job(metrics *m, job_status ending)
-{
-    m->jobs[ending]++;
-}
-
 typedef struct {
     bool of_alerts;
     buffer *out;
@@ -84,8 +78,7 @@ static void write_model(const void *node, VISIT visit, void *context)
                       entry->name, l->of_alerts ? entry->tally.alerts : entry->tally.predictions);
 }
 
-/* They are left out while the database is away. */
-static void write_backlogs(store *db, buffer *out)
+void metrics_write_backlogs(store *db, buffer *out)
 {
     store_backlogs waiting;
     err_info err;
@@ -113,8 +106,7 @@ void metrics_write(app *service, buffer *out)
     metric_describe(out, "jobs_total", "counter", "Jobs that have ended, by status.");
     for (job_status ending = JOB_SUCCEEDED; ending <= JOB_CANCELED; ending++)
         buffer_printf(out, "kindred_jobs_total{status=\"%s\"} %zu\n", job_status_name(ending),
-                      m->jobs[ending]);
-    write_backlogs(service->store, out);
+                      store_jobs_ended(service->store, ending));
 
     cache_usage cache = model_cache_usage(service->models);
     metric_write(out, "cache_bytes", "gauge", "Memory that open models take.", cache.bytes);

@@ -19,8 +19,11 @@ void metrics_free(metrics *m);
 model_tally *metrics_of_model(metrics *m, const char *name);
 
 void metrics_count_answers(model_tally *tally, const table *answers);
-void metrics_count_job(metrics *m, job_status ending);
 
+/* From memory alone. */
 void metrics_write(app *service, buffer *out);
+
+/* Whether the database answers, and if so the work that waits there. */
+void metrics_write_backlogs(store *db, buffer *out);
 
 #endif

@@ -128,12 +128,9 @@ void training_run(app *service, const job_record *job, team *t, double deadline,
             err_set(&err, ERR_INVALID,
                     "The job ran for more than %zu seconds. Use less data, or raise --max-job-time.",
                     service->config->max_job_time);
-        if (!is_interruption(&err))
-            metrics_count_job(service->metrics, JOB_FAILED);
         fail(&tr, &err);
         return;
     }
-    metrics_count_job(service->metrics, JOB_SUCCEEDED);
     log_field fields[] = {{"job", job->id, 0},
                           {"model", job->model, 0},
                           {"version", nullptr, (double)model.version},

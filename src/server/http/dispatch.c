@@ -65,7 +65,7 @@ bool dispatch_start(exchange *x)
             return true;
     }
     size_t limit = x->server->setup.config->max_waiting_requests;
-    if (x->server->pool_tasks >= limit) {
+    if (x->server->pool_tasks >= limit && !x->is_admitted) {
         x->outcome = err_set(
             &x->err, ERR_UNAVAILABLE,
             "%zu requests are under way already. Try again shortly, or raise --max-waiting-requests.", limit);
@@ -83,4 +83,13 @@ err_code http_defer(http_call *call)
     exchange_of(call)->next = NEXT_DEFER;
     call->reply.size = 0;
     return ERR_OK;
+}
+
+bool http_defer_if_idle(http_call *call)
+{
+    exchange *x = exchange_of(call);
+    const http_setup *setup = &x->server->setup;
+    x->is_admitted =
+        x->server->pool_tasks < setup->config->max_waiting_requests && workers_have_room(setup->workers);
+    return x->is_admitted && http_defer(call) == ERR_OK;
 }

@@ -86,6 +86,9 @@ void http_write_metrics(const http_call *call, buffer *out);
 /* An inline handler that finds its work too slow returns this, and is called again on the pool. */
 [[nodiscard]] err_code http_defer(http_call *call);
 
+/* The same only if a thread is free, and then the call is not refused. Gives whether it did defer. */
+[[nodiscard]] bool http_defer_if_idle(http_call *call);
+
 /* A long poll, which holds no thread while it waits. A handler on the pool calls http_watch, then looks at
  * the state, and if there is no answer yet returns http_park. `next` runs on the pool after any http_wake of
  * the topic since the watch, or at the `deadline` (in monotonic_seconds); it may watch and park again. */

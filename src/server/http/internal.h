@@ -116,6 +116,7 @@ struct exchange {
 
     http_handler *handle;
     next_step next;
+    bool is_admitted; /* To the pool, whatever has come since. */
     void (*pool_step)(exchange *x);
     poll_state poll;
 

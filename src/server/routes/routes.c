@@ -20,7 +20,7 @@ enum { POOLED = false, INLINE = true };
 const http_route routes[] = {
     {"GET", "/healthz", get_health, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
     {"GET", "/readyz", get_readiness, SCOPE_OPEN, BODY_NONE, no_options, INLINE},
-    {"GET", "/metrics", get_metrics, SCOPE_READ, BODY_NONE, no_options, POOLED},
+    {"GET", "/metrics", get_metrics, SCOPE_READ, BODY_NONE, no_options, INLINE},
 
     /* The first match wins, so the busiest come early. */
     {"POST", "/v1/models/{model}/predict", predict, SCOPE_PREDICT, BODY_PREDICT, predict_options, INLINE},

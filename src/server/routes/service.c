@@ -25,10 +25,16 @@ err_code get_readiness(http_call *call, err_info *err)
     return get_health(call, err);
 }
 
+/* An overloaded server is the one to watch, so it answers at once with what it knows without the database. */
 err_code get_metrics(http_call *call, err_info *err)
 {
+    app *service = call->context;
+    if (call->is_inline && http_defer_if_idle(call))
+        return ERR_OK;
+    if (!call->is_inline)
+        metrics_write_backlogs(service->store, &call->reply);
     http_write_metrics(call, &call->reply);
-    metrics_write(call->context, &call->reply);
+    metrics_write(service, &call->reply);
     call->content_type = "text/plain; version=0.0.4; charset=utf-8";
     return buffer_status(&call->reply, err);
 }
