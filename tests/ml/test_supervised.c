@@ -111,6 +111,25 @@ START_TEST(with_a_date_the_latest_rows_are_the_test)
     assert_has(metrics_of(m), "{'diagnosis': 'overfit'}");
 }
 
+START_TEST(all_ways_to_say_yes_are_one_class)
+{
+    const table *data = typed_table("x,y:t\n0,N\n1,no\n2,0\n8,Y\n9,yes\n10,Yes\n11,true\n12,1");
+    trained m = train_model("{'algorithm':'logistic','target':'y','params':{'test_fraction':0}}", data);
+    assert_has(m.artifact.report, "{'params': {'positive': 'Y'}}");
+    assert_has(metrics_of(m), "{'train': {'confusion': {'N': {'N': 3, 'Y': 0}, 'Y': {'N': 0, 'Y': 5}}}}");
+
+    data = typed_table("x,y:t\n0,n\n1,no\n2,s\n3,s");
+    m = train_model("{'algorithm':'knn','target':'y'}", data);
+    ck_assert_uint_eq(model_column(m, "rows", "probabilities")->child_count, 3);
+}
+
+START_TEST(a_class_too_rare_to_test_is_not_called_good)
+{
+    const table *data = typed_table("x,y:t\n0,ok\n1,ok\n2,ok\n3,ok\n4,ok\n5,ok\n50,fraud");
+    assert_has(metrics_of(train_model("{'algorithm':'logistic','target':'y'}", data)),
+               "{'diagnosis': 'untested'}");
+}
+
 START_TEST(separable_classes_stay_finite)
 {
     const table *data = typed_table("x,y:i\n-3,0\n-2,0\n-1,0\n1,1\n2,1\n3,1");
@@ -213,6 +232,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, linear_weights_are_the_optimum, 0, 8);
     tcase_add_test(tests, a_constant_target_has_no_r2);
     tcase_add_test(tests, with_a_date_the_latest_rows_are_the_test);
+    tcase_add_test(tests, all_ways_to_say_yes_are_one_class);
+    tcase_add_test(tests, a_class_too_rare_to_test_is_not_called_good);
     tcase_add_test(tests, separable_classes_stay_finite);
     tcase_add_loop_test(tests, logistic_weights_are_the_optimum, 0, 4);
     tcase_add_test(tests, a_tied_vote_goes_to_the_nearer_class);

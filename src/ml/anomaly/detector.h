@@ -31,7 +31,7 @@ typedef struct {
     {PARAM_FIELD(detection_params, alert_rate),    .kind = PARAM_REAL, .min = 0, .max = 1, .fallback = 0.01, \
      .help = "The share of ordinary rows to flag."},                                                         \
         {PARAM_FIELD(detection_params, positive), .kind = PARAM_VALUE,                                       \
-         .help = "The value of the target that marks a known anomaly. By default 1 or true."}
+         .help = "The value of the target that marks a known anomaly. By default 1, true or yes."}
 
 /* The members of an ml_algorithm that are alike for all detectors. */
 #define DETECTION_BY(a_detector)                                                                   \

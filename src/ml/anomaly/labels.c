@@ -1,6 +1,6 @@
 #include "ml/anomaly/labels.h"
 
-#include "ml/features/levels.h"
+#include "ml/features/classes.h"
 #include "ml/rating.h"
 
 err_code labels_mark(ml_training *training, const column *target, const json_t *positive, bool **out,
@@ -8,8 +8,8 @@ err_code labels_mark(ml_training *training, const column *target, const json_t *
 {
     arena *a = training->scratch;
     levels classes;
-    TRY(levels_find(target, SIZE_MAX, training->team, a, &classes, err));
-    size_t wanted = levels_find_value(&classes, positive, a);
+    TRY(classes_find(target, SIZE_MAX, training->team, a, &classes, err));
+    size_t wanted = classes_find_value(&classes, positive, a);
     bool *marks = arena_array(a, target->rows, sizeof *marks);
     if (!marks || arena_failed(a))
         return err_nomem(err);

@@ -4,7 +4,7 @@
 
 #include "ml/algorithm.h"
 
-/* Marks the rows whose target is `positive`; with null, those with 1 or true. */
+/* Marks the rows whose target is `positive`; with null, those with 1, true or yes. */
 [[nodiscard]] err_code labels_mark(ml_training *training, const column *target, const json_t *positive,
                                    bool **out, err_info *err);
 

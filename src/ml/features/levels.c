@@ -225,34 +225,3 @@ err_code levels_match(const level_matcher *matcher, const column *c, team *t, ar
     TRY(parallel_try(t, entries, ROWS_PER_SLICE, match_entries, &job, err));
     return c->codes ? parallel_for(t, c->rows, ROWS_PER_SLICE, match_codes, &job, err) : ERR_OK;
 }
-
-static bool means_yes(span text)
-{
-    return text_is(text, "1") || text_is(text, "true");
-}
-
-static bool means_no(span text)
-{
-    return text_is(text, "0") || text_is(text, "false");
-}
-
-size_t levels_find_value(const levels *known, const json_t *value, arena *a)
-{
-    const char *text = !value ? "1" : json_is_string(value) ? json_string_value(value) : json_text(a, value);
-    if (!text)
-        return NOT_FOUND;
-    buffer folded_value = {}, folded_name = {};
-    span wanted = fold(span_of(text), &folded_value);
-    size_t found = NOT_FOUND;
-    for (size_t level = known->count; level-- > 0;) {
-        span name = fold(known->names[level], &folded_name);
-        if (span_equal(name, wanted) || (means_yes(name) && means_yes(wanted)) ||
-            (means_no(name) && means_no(wanted)))
-            found = level;
-    }
-    if (folded_value.failed || folded_name.failed)
-        arena_fail(a);
-    buffer_destroy(&folded_value);
-    buffer_destroy(&folded_name);
-    return found;
-}

@@ -2,7 +2,6 @@
 #ifndef ML_FEATURES_LEVELS_H
 #define ML_FEATURES_LEVELS_H
 
-#include "base/json.h"
 #include "base/team.h"
 #include "table/table.h"
 
@@ -20,10 +19,6 @@ typedef struct {
  * `count` and `present`, both above `most`. */
 [[nodiscard]] err_code levels_find(const column *c, size_t most, team *t, arena *a, levels *out,
                                    err_info *err);
-
-/* The level that a parameter names, or NOT_FOUND. null means 1, which is the same as true. A failure is left
- * in the arena. */
-size_t levels_find_value(const levels *known, const json_t *value, arena *a);
 
 /* Known levels, prepared for matching new text. Threads may share it. */
 typedef struct level_matcher level_matcher;

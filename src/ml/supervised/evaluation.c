@@ -65,8 +65,8 @@ err_code evaluation_split(const outcomes *truth, const column *dates, double tes
 static json_t *rate_regression(const outcomes *truth, const outcomes *predicted, double *skill)
 {
     moments m = moments_of(truth->values, nullptr, truth->rows);
-    double unit = m.spread > 0 ? m.spread : 1, inverse = 1 / unit, squares = 0,
-           distances = 0; /* Keeps squares in range. */
+    double unit = m.spread > 0 ? m.spread : 1; /* Keeps squares in range. */
+    double inverse = 1 / unit, squares = 0, distances = 0;
     for (size_t row = 0; row < truth->rows; row++) {
         double error = (predicted->values[row] - truth->values[row]) * inverse;
         squares += error * error;
@@ -198,7 +198,7 @@ void evaluation_diagnose(ml_draft *draft, double train_skill, double test_skill)
     const char *diagnosis = "good", *advice = "The model does about as well on rows that it has not seen.";
     if (isnan(train_skill)) {
         diagnosis = "underfit";
-        advice = "The target does not vary, so there is nothing to learn.";
+        advice = "The target does not vary in the training rows, so there is nothing to learn from them.";
     } else if (train_skill >= LEAST_SKILL && train_skill - test_skill > OVERFIT_GAP) {
         diagnosis = "overfit";
         advice = "The model does much worse on rows that it has not seen. Try more rows, fewer features, a "
@@ -208,8 +208,9 @@ void evaluation_diagnose(ml_draft *draft, double train_skill, double test_skill)
         advice = "The model explains little even of its training rows. Try more telling features, a higher "
                  "degree, or knn.";
     } else if (isnan(test_skill)) {
+        diagnosis = "untested";
         advice = "The model fits its training rows, but could not be tested on others. Give it more rows, "
-                 "and a test_fraction above 0.";
+                 "above all of a rare class, and a test_fraction above 0.";
     }
     draft_metric(draft, "diagnosis", json_string(diagnosis));
     draft_metric(draft, "advice", json_string(advice));

@@ -57,7 +57,7 @@ typedef struct {
 #define POSITIVE_SPEC                                             \
     {PARAM_FIELD(learning_params, positive), .kind = PARAM_VALUE, \
      .help = "The class that precision and recall are about. Of " \
-             "two, by default 1 or true, or else the rarer."}
+             "two, by default 1, true or yes, or else the rarer."}
 
 /* The members of an ml_algorithm that are alike for all learners. */
 #define LEARNING_BY(a_learner)                                                                 \

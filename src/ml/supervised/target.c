@@ -1,5 +1,7 @@
 #include "ml/supervised/target.h"
 
+#include "ml/features/classes.h"
+
 /* Whole numbers with no more values than this are taken for classes. */
 enum { FEW_CLASSES = 10 };
 
@@ -23,7 +25,7 @@ static err_code read_values(ml_training *training, const column *target, example
 static err_code find_positive(const json_t *given, const levels *classes, const column *target, arena *a,
                               size_t *out, err_info *err)
 {
-    *out = given || classes->count == 2 ? levels_find_value(classes, given, a) : NOT_FOUND;
+    *out = given || classes->count == 2 ? classes_find_value(classes, given, a) : NOT_FOUND;
     TRY(arena_status(a, err));
     if (*out == NOT_FOUND && given)
         return err_field(err, "positive", "'positive' must be a value of '%s', such as '%.*s'.", target->name,
@@ -43,7 +45,9 @@ static err_code read_classes(ml_training *training, const column *target, const 
                          "amount, use linear, or knn with the task regression.",
                          target->name, MOST_CLASSES);
     if (classes->count < 2)
-        return err_field(err, "target", "'%s' has only one value, so there is nothing to tell apart.",
+        return err_field(err, "target",
+                         "'%s' has only one value, so there is nothing to tell apart. Rows where it is empty "
+                         "are skipped: if that means no, fill them in.",
                          target->name);
     uint32_t first_rows[MOST_CLASSES] = {};
     for (size_t row = target->rows; row-- > 0;)
@@ -79,7 +83,7 @@ err_code target_read(ml_training *training, const column *target, examples *out,
     if (method->task != TASK_AUTO)
         params->task = method->task;
     if (params->task != TASK_REGRESSION)
-        TRY(levels_find(target, MOST_CLASSES, training->team, training->scratch, &classes, err));
+        TRY(classes_find(target, MOST_CLASSES, training->team, training->scratch, &classes, err));
     if (params->task == TASK_AUTO)
         params->task = looks_like_classes(target, &classes) ? TASK_CLASSIFICATION : TASK_REGRESSION;
     out->positive = NOT_FOUND;
