@@ -8,7 +8,12 @@ import { card, faint, stack, table, tableOf } from "./widgets.js";
 /** @typedef {import("./api.js").Row} Row */
 /** @typedef {import("./model.js").Model} Model */
 
-const VERDICTS = { good: "A good fit", underfit: "It learns too little", overfit: "It learns by heart", untested: "It could not be tested" };
+const VERDICTS = {
+  good: "A good fit",
+  underfit: "It learns too little",
+  overfit: "It learns by heart",
+  untested: "It could not be tested",
+};
 const MEASURES = {
   r2: "R squared",
   rmse: "RMSE",

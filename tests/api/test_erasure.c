@@ -171,6 +171,15 @@ START_TEST(a_segment_of_one_loses_their_value_in_its_name_and_rule)
     assert_has(get(s, "/v1/models/m/segments"), "{'total':3}");
 }
 
+START_TEST(a_map_no_longer_reaches_to_their_home)
+{
+    service *s = serve();
+    upload(s, "d", "id,lat,lon\n1,50,8\n2,51,9\n3,64,-21\n");
+    expect(200, run_job(s, "'model':'m','algorithm':'map'"));
+    expect(200, erase(s, "id", "3"));
+    assert_has(get(s, "/v1/models/m"), "{'metrics':{'points':2,'bounds':[8,50,9,51]}}");
+}
+
 START_TEST(a_job_that_waits_trains_on_what_is_left)
 {
     service *s = serve();
@@ -190,5 +199,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, their_other_values_go_too);
     tcase_add_test(tests, a_version_of_replaced_rows_loses_what_names_them_but_no_category);
     tcase_add_test(tests, a_segment_of_one_loses_their_value_in_its_name_and_rule);
+    tcase_add_test(tests, a_map_no_longer_reaches_to_their_home);
     tcase_add_test(tests, a_job_that_waits_trains_on_what_is_left);
 }

@@ -140,12 +140,17 @@ static err_code store_points(ml_training *training, const positions *p, const ro
     return draft_status(&training->draft, err);
 }
 
-/* West, south, east and north, for a map to open on. */
-static json_t *bounds_of(const table *points)
+/* `bounds` is west, south, east and north, for a map to open on. */
+static void report_points(ml_draft *draft)
 {
-    moments lon = moments_of(points->columns[POINT_LON]->numbers, nullptr, points->rows);
-    moments lat = moments_of(points->columns[POINT_LAT]->numbers, nullptr, points->rows);
-    return json_pack("[ffff]", lon.min, lat.min, lon.max, lat.max);
+    const table *points = artifact_find(&draft->artifact, points_table);
+    draft_metric(draft, "points", json_integer((json_int_t)points->rows));
+    moments lon = {}, lat = {};
+    if (points->rows > 0) {
+        lon = moments_of(points->columns[POINT_LON]->numbers, nullptr, points->rows);
+        lat = moments_of(points->columns[POINT_LAT]->numbers, nullptr, points->rows);
+    }
+    draft_metric(draft, "bounds", json_pack("[ffff]", lon.min, lat.min, lon.max, lat.max));
 }
 
 static err_code fit(ml_training *training, err_info *err)
@@ -167,9 +172,7 @@ static err_code fit(ml_training *training, err_info *err)
     TRY(store_points(training, &p, &ids, found, err));
 
     draft_set(&training->draft, "features", json_pack("[ss]", p.lat->name, p.lon->name));
-    draft_metric(&training->draft, "points", json_integer((json_int_t)p.count));
-    draft_metric(&training->draft, "bounds",
-                 bounds_of(artifact_find(&training->draft.artifact, points_table)));
+    report_points(&training->draft);
     return ERR_OK;
 }
 
@@ -205,8 +208,10 @@ static err_code open_model(ml_opening *opening, err_info *err)
 /* A point that stays must part from the last one that stays as early as any between them did. */
 static err_code erase(ml_erasing *erasing, err_info *err)
 {
+    ml_draft draft = {.arena = erasing->arena, .artifact = erasing->artifact};
+    report_points(&draft); /* The bounds may have been someone's home. */
     const table *edited = erasing_edit(erasing, zooms_table);
-    if (!edited)
+    if (!edited || draft.failed)
         return err_nomem(err);
     int64_t *zooms = table_find(edited, "zoom")->integers;
     for (size_t i = 0, gone = 0; i < erasing->kept_count; gone = erasing->kept[i++] + 1)
