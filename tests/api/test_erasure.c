@@ -180,6 +180,15 @@ START_TEST(a_map_no_longer_reaches_to_their_home)
     assert_has(get(s, "/v1/models/m"), "{'metrics':{'points':2,'bounds':[8,50,9,51]}}");
 }
 
+START_TEST(an_id_is_found_as_the_file_spelled_it_and_namesakes_are_told_of)
+{
+    service *s = serve();
+    upload(s, "d", "who,email\n17850.0,a@x.example\n12.0,Bo@x.example\n13.0,bo@x.example\n");
+    assert_has(expect(200, erase(s, "who", "17850.0")), "{'rows':1,'warnings':[]}");
+    assert_contains(erase(s, "email", "bo@x.example").text, "another case");
+    assert_has(expect(200, erase(s, "email", "Bo@x.example")), "{'rows':1,'warnings':[]}");
+}
+
 START_TEST(a_job_that_waits_trains_on_what_is_left)
 {
     service *s = serve();
@@ -200,5 +209,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_version_of_replaced_rows_loses_what_names_them_but_no_category);
     tcase_add_test(tests, a_segment_of_one_loses_their_value_in_its_name_and_rule);
     tcase_add_test(tests, a_map_no_longer_reaches_to_their_home);
+    tcase_add_test(tests, an_id_is_found_as_the_file_spelled_it_and_namesakes_are_told_of);
     tcase_add_test(tests, a_job_that_waits_trains_on_what_is_left);
 }

@@ -36,6 +36,38 @@ static void add_all(dictionary *to, const dictionary *from)
         dictionary_add(to, dictionary_key(from, i));
 }
 
+/* Ids match exactly, so the caller must hear of those that other rows spell in another way or place. */
+static void warn_of_namesakes(attempt *at)
+{
+    const column *key = table_find(at->people.rows, at->people.column);
+    for (size_t row = 0; key->type == COLUMN_TEXT && row < key->rows; row++) {
+        span id = column_text(key, row);
+        if (dictionary_find(at->own.all, id) == NOT_FOUND) {
+            json_array_append_new(
+                at->warnings,
+                json_sprintf(
+                    "Other rows of the dataset still hold '%.*s', and perhaps more of these ids: in "
+                    "another case, or in another column. Erase those too if they are the same people.",
+                    QUOTED(id)));
+            return;
+        }
+    }
+}
+
+/* pandas writes the id 17850 as 17850.0. More zeros could be thousands. */
+static err_code respell_numbers(attempt *at, err_info *err)
+{
+    dictionary *ids = dictionary_new(at->arena, 0);
+    add_all(ids, at->people.ids);
+    for (size_t i = 0; ids && i < dictionary_count(at->people.ids); i++) {
+        span id = dictionary_key(at->people.ids, i);
+        if (id.size > 2 && memcmp(id.data + id.size - 2, ".0", 2) == 0)
+            dictionary_add(ids, (span){id.data, id.size - 2});
+    }
+    at->people.ids = ids;
+    return arena_status(at->arena, err);
+}
+
 static err_code find_own_values(attempt *at, err_info *err)
 {
     int64_t bundle;
@@ -43,6 +75,7 @@ static err_code find_own_values(attempt *at, err_info *err)
     TRY(store_stage_finish(at->plan.rows, &bundle, err));
     TRY(store_rows_open(at->service->store, bundle, at->arena, &others, err));
     TRY(own_values_find(&at->base, at->people.column, at->people.rows, others, at->team, &at->own, err));
+    warn_of_namesakes(at);
     redactor_add_quotable(&at->redactor, at->own.all);
     add_all(at->redactor.personal, at->own.personal);
     return arena_status(at->arena, err);
@@ -76,6 +109,8 @@ static err_code stage_rows(attempt *at, err_info *err)
     stored_rows *rows;
     store_stage *stage;
     TRY(table_resolve(schema, at->people.column, "column", at->arena, &named, err));
+    if (named->type == COLUMN_INTEGER || named->type == COLUMN_NUMBER)
+        TRY(respell_numbers(at, err));
     TRY(store_rows_open(db, at->base.id, at->arena, &rows, err));
     TRY(store_stage_new(db, at->arena, &stage, err));
     excision cut = {rows,
