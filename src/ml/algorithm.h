@@ -37,8 +37,9 @@ typedef struct {
 typedef struct {
     const char *table; /* The table whose row it is about; or null. */
     const char *name;
-    const char
-        *usage; /* For messages: its path below the model, unless it is about a row or answers a body. */
+
+    /* For messages: its path below the model, unless it is about a row or answers a body. */
+    const char *usage;
     const char *const *options; /* Its own query options, ended by null. Or null. */
     err_code (*run)(const void *state, const ml_view_request *request, size_t row, arena *a, table **out,
                     err_info *err);
@@ -61,7 +62,7 @@ struct ml_algorithm {
     const char *name, *summary;
     param_list params;
 
-    /* The `params` that the columns' names suggest, as a new reference. null if it makes no guesses. */
+    /* The `params` that the columns' names suggest, as a new reference. Null if it makes no guesses. */
     json_t *(*guess)(const table *schema);
 
     /* At submission: checks the parameters against one another, and says which columns to load. */
@@ -74,11 +75,11 @@ struct ml_algorithm {
     err_code (*open)(ml_opening *opening, err_info *err);
 
     /* Adds the predict fields to `answers`, in its arena. It comes with a row for each of `rows`, and
-     * their ids if they have any. null for an algorithm that does not predict. */
+     * their ids if they have any. Null for an algorithm that does not predict. */
     err_code (*predict)(const void *state, const ml_question *question, table *answers, err_info *err);
     const char *const *predict_options; /* Ended by null. Or null. */
 
-    /* Takes people out of the private tables of an artifact that opens. null if those hold nothing of one
+    /* Takes people out of the private tables of an artifact that opens. Null if those hold nothing of one
      * row. */
     err_code (*erase)(ml_erasing *erasing, err_info *err);
 

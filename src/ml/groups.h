@@ -18,7 +18,7 @@ typedef struct {
 /* Items that differ only in case, outer spaces or Unicode form are one, under their commonest spelling. */
 [[nodiscard]] err_code groups_find_items(const column *c, arena *a, groups *out, err_info *err);
 
-/* Finds items by a name that a user gave, by the same rule. Threads may share it. null when out of memory. */
+/* Finds items by a name that a user gave, by the same rule. Threads may share it. Null when out of memory. */
 typedef struct item_index item_index;
 [[nodiscard]] item_index *item_index_new(arena *a, const column *ids);
 

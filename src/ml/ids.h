@@ -4,7 +4,7 @@
 
 #include "ml/algorithm.h"
 
-/* A column with no gaps as text, or as integers with `is_id`. It may share the values. null on failure. */
+/* A column with no gaps as text, or as integers with `is_id`. It may share the values. Null on failure. */
 [[nodiscard]] column *ids_from_column(arena *a, const column *c);
 
 /* Has the job's id loaded or, if it names none, every column that might be one. */

@@ -166,8 +166,8 @@ typedef struct ml_value_search ml_value_search;
 [[nodiscard]] err_code ml_value_search_collect(const ml_value_search *search, const column *c,
                                                dictionary *values, err_info *err);
 
-/* Changes the artifact's tables and report. ERR_CORRUPT if it was damaged, or if too little is left to open.
- */
+/* Changes the artifact's tables and report. ERR_CORRUPT if it was damaged, or if too little is left
+ * to open. */
 [[nodiscard]] err_code ml_erase(ml_artifact *artifact, const ml_erasure *request, arena *a, ml_erased *out,
                                 err_info *err);
 

@@ -9,7 +9,7 @@
 typedef struct {
     const char *name;
     const table *table;
-    const column_index *index; /* null if the first column cannot hold ids. */
+    const column_index *index; /* Null if the first column cannot hold ids. */
 } public_table;
 
 struct ml_model {
@@ -143,7 +143,7 @@ err_code ml_predict(const ml_model *model, const ml_question *question, arena *a
     return ERR_OK;
 }
 
-/* null, with the error set, if there is none. */
+/* Null, with the error set, if there is none. */
 static const public_table *find_table(const ml_model *model, const char *name, err_info *err)
 {
     for (size_t i = 0; i < model->table_count; i++)

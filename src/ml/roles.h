@@ -20,7 +20,7 @@ typedef struct {
 /* Whether shared code adds a field of that name to the algorithm's rows. */
 bool roles_reserves(const ml_algorithm *algorithm, const char *name);
 
-/* Shares a column of the data with a table of the draft, adding `_input` to a name that is taken. null when
+/* Shares a column of the data with a table of the draft, adding `_input` to a name that is taken. Null when
  * out of memory. */
 const column *roles_carry(const ml_training *training, table *rows, const column *c);
 

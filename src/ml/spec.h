@@ -16,14 +16,14 @@ struct ml_spec {
     const table *schema;
 
     table *features, *exclude, *keep; /* Empty unless the job names some. */
-    const column *id, *target;        /* null unless the job names one. */
+    const column *id, *target;        /* Null unless the job names one. */
     size_t scale;                     /* A scale_kind. */
     size_t seed;
 
     table *needed;
 };
 
-/* For an algorithm's `plan`: has a column of the schema loaded for the fit. null is ignored. */
+/* For an algorithm's `plan`: has a column of the schema loaded for the fit. Null is ignored. */
 void spec_need(ml_spec *spec, const column *c);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
     const char *flag; /* Its twin in the environment is spelled from it. */
     size_t offset;
     setting_kind kind;
-    const char *fallback; /* As a user would write it. null where the machine decides. */
+    const char *fallback; /* As a user would write it. Null where the machine decides. */
     const char *help;
     size_t most;                /* 0 for no bound. */
     const char *const *choices; /* Ended by null. */

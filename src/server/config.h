@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     const char *listen;
     const char *db;
-    const char *api_key; /* null for none. From the environment alone, since flags show in `ps`. */
-    const char *simd;    /* null for the best. */
+    const char *api_key; /* Null for none. From the environment alone, since flags show in `ps`. */
+    const char *simd;    /* Null for the best. */
     size_t threads;
     size_t memory_limit;
     size_t disk_reserve; /* 0 to suit the disk. */

@@ -1,5 +1,5 @@
-/* Prometheus's text format. Label values are routes, statuses and models' names, none of which needs escapes.
- */
+/* Prometheus's text format. Label values are routes, statuses and models' names, none of which
+ * needs escapes. */
 #ifndef SERVER_PROMETHEUS_H
 #define SERVER_PROMETHEUS_H
 

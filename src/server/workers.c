@@ -25,7 +25,7 @@ struct workers {
     uv_loop_t loop;
     uv_timer_t timer;
     uv_signal_t signals[COUNT_OF(stop_signals)];
-    bool (*tick)(void *context, bool stop_requested); /* null outside workers_run. */
+    bool (*tick)(void *context, bool stop_requested); /* Null outside workers_run. */
     void *tick_context;
     bool stop_requested;
 

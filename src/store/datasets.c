@@ -62,7 +62,7 @@ typedef struct {
     dataset_record record;
     span schema;
     const char *description;
-    const dataset_record *base; /* null unless it is an append. */
+    const dataset_record *base; /* Null unless it is an append. */
     bool replaces_rows;
     append_receipt receipt;
 } new_version;

@@ -46,7 +46,7 @@ typedef enum {
 /* The database's time, which all replicas agree on. */
 [[nodiscard]] err_code db_now(transaction *tx, int64_t *out, err_info *err);
 
-/* Tells the replicas that listen, at the commit. A listener hears NULL when it may have missed something. */
+/* Tells the replicas that listen, at the commit. A listener hears null when it may have missed something. */
 typedef void db_hearer(void *context, const char *topic);
 [[nodiscard]] err_code db_notify(transaction *tx, const char *topic, err_info *err);
 [[nodiscard]] err_code db_listen(db *d, int milliseconds, db_hearer *hear, void *context, err_info *err);
@@ -63,7 +63,7 @@ typedef struct {
     span bytes;
 } db_value;
 
-/* The arguments of a statement. One that takes none is given NULL. */
+/* The arguments of a statement. One that takes none is given null. */
 #define ARGS(...) ((const db_value[]){__VA_ARGS__})
 
 static inline db_value db_integer(int64_t value)
@@ -81,13 +81,13 @@ static inline db_value db_bytes(span bytes)
     return (db_value){.type = DB_BYTES, .bytes = bytes};
 }
 
-/* Runs one statement, which stays prepared, and gives each of its rows to `visit` unless that is NULL.
+/* Runs one statement, which stays prepared, and gives each of its rows to `visit` unless that is null.
  * A row is valid until `visit` returns. */
 typedef err_code db_visitor(void *context, db_row *row, err_info *err);
 [[nodiscard]] err_code db_each(transaction *tx, const char *sql, const db_value *args, db_visitor *visit,
                                void *context, err_info *err);
 
-/* Cells, counted from 0. A NULL gives INT64_MIN, or bytes whose data is NULL. */
+/* Cells, counted from 0. A NULL gives INT64_MIN, or bytes whose data is null. */
 int db_row_size(db_row *row);
 db_value db_row_value(db_row *row, int cell);
 int64_t db_row_integer(db_row *row, int cell);
@@ -124,7 +124,7 @@ typedef struct {
 [[nodiscard]] err_code db_collect(transaction *tx, const char *sql, const db_value *args, db_list *list,
                                   err_info *err);
 
-/* A copy of a cell; NULL for a NULL. */
+/* A copy of a cell; null for a NULL. */
 const char *db_row_string(db_row *row, int cell, arena *a);
 
 #endif

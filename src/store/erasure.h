@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *dataset;
-    const dataset_record *base;   /* null if the dataset has been deleted. */
+    const dataset_record *base;   /* Null if the dataset has been deleted. */
     store_stage *rows;            /* Those that stay, or null if all do. */
     const table_summary *summary; /* Of those. With no rows, the dataset is deleted. */
 

@@ -14,7 +14,7 @@
 #define JOB_IS_UNFINISHED "status IN ('queued', 'running')"
 
 typedef struct bundle_hold {
-    store *store;           /* null once the store has closed. */
+    store *store;           /* Null once the store has closed. */
     _Atomic int64_t bundle; /* Its owner may change it; 0 for none. */
     LIST_ENTRY(bundle_hold) link;
 } bundle_hold;
@@ -61,7 +61,7 @@ extern const char *const store_tables[];
 
 /* holds.c */
 
-/* Lasts until the arena ends. null when out of memory. */
+/* Lasts until the arena ends. Null when out of memory. */
 [[nodiscard]] bundle_hold *hold_new(store *s, int64_t bundle, arena *a);
 bool bundle_is_held(store *s, int64_t bundle);
 

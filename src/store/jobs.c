@@ -186,8 +186,8 @@ static err_code claim(transaction *tx, const store *s, arena *a, job_record *out
         ARGS(db_integer(instant_now()), db_integer(now + s->lease)), a, out, err);
 }
 
-/* Unsynced: the attempt is counted to catch a job that kills the process, and a power cut is not its fault.
- */
+/* Unsynced: the attempt is counted to catch a job that kills the process, and a power cut is not
+ * its fault. */
 err_code store_job_claim(store *s, arena *a, job_record *out, err_info *err)
 {
     transaction *tx;

@@ -77,8 +77,8 @@ size_t store_rows_in_chunk(const stored_rows *rows, size_t chunk);
 [[nodiscard]] err_code store_stage_share(store_stage *stage, const stored_rows *rows, size_t chunk,
                                          err_info *err);
 
-/* Datasets. A version that a waiting or running job names stays readable, even if it is replaced or deleted.
- */
+/* Datasets. A version that a waiting or running job names stays readable, even if it is replaced
+ * or deleted. */
 
 typedef struct {
     int64_t id; /* Of this version; never reused. */

@@ -3,7 +3,7 @@
  *     service *s = serve();
  *     upload(s, "shop", "id,spend\n1,20\n");
  *     assert_has(get(s, "/v1/datasets/shop"), "{'rows': 1}");
- *     assert_problem(call(s, "DELETE /v1/datasets/shp", null), 404, "shp");
+ *     assert_problem(call(s, "DELETE /v1/datasets/shp", nullptr), 404, "shp");
  */
 #ifndef TESTS_SUPPORT_SERVICE_H
 #define TESTS_SUPPORT_SERVICE_H
@@ -40,8 +40,8 @@ void service_await(service *s);
 service *serve();
 service *serve_with(const char *const *flags);
 
-/* Each fails the test if a sanitizer has reported. SIGTERM must also end in status 0, with nothing cut off.
- */
+/* Each fails the test if a sanitizer has reported. SIGTERM must also end in status 0, with nothing
+ * cut off. */
 void service_stop(service *s);
 void service_kill(service *s);
 
@@ -58,7 +58,7 @@ typedef struct {
     const char *request; /* "GET /healthz". */
     long status;         /* 0 if no whole reply came. */
     const char *headers, *text;
-    json_t *json; /* null unless the body is one JSON document. */
+    json_t *json; /* Null unless the body is one JSON document. */
 } reply;
 
 /* `request` is a method and a path. `body` and `headers` may be null. Only try_call may go unanswered. */
@@ -66,7 +66,7 @@ reply call(service *s, const char *request, const char *body);
 reply call_with(service *s, const char *request, const char *body, const char *const *headers);
 reply try_call(service *s, const char *request, const char *body, const char *const *headers);
 
-/* null when absent. */
+/* Null when absent. */
 const char *header_of(reply r, const char *name);
 
 /* Asserts the status, and gives the JSON. */

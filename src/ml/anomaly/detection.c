@@ -50,7 +50,7 @@ typedef struct {
     column_roles roles;
     encoder encoder;
     encoded_rows rows;
-    const bool *is_positive; /* null without a target. */
+    const bool *is_positive; /* Null without a target. */
     rarity rarity;
     float *plain_scores;
     verdicts verdicts;
@@ -130,7 +130,7 @@ static err_code explain_training_rows(ml_training *training, const detection *d,
     return reasons_add(&subject, training->team, training->scratch, fields, err);
 }
 
-/* null if the rate can be met at all, or when out of memory. */
+/* Null if the rate can be met at all, or when out of memory. */
 static const char *describe_unreachable(ranking ordinary, double alert_rate, arena *a)
 {
     if (alert_rate == 0 || ranking_p_value(ordinary, 0) <= alert_rate)

@@ -17,7 +17,7 @@ typedef struct {
     /* No row's score depends on the others. */
     err_code (*score)(const void *state, matrix x, team *t, arena *scratch, float *scores, err_info *err);
 
-    /* Takes the rows of `x` out of what it stored. null if that holds no rows. */
+    /* Takes the rows of `x` out of what it stored. Null if that holds no rows. */
     err_code (*erase)(ml_erasing *erasing, matrix x, err_info *err);
 } detector;
 

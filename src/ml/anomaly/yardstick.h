@@ -1,7 +1,7 @@
 /* How the default detector measures distance: it maps the rows, and is then Euclidean. Each column counts in
  * units of its ordinary spread, and a long tail is shortened, so that one column cannot take all the alerts.
- * Directions in which ordinary rows hardly vary count for more, so that a broken correlation is a long way.
- */
+ * Directions in which ordinary rows hardly vary count for more, so that a broken correlation is a
+ * long way. */
 #ifndef ML_ANOMALY_YARDSTICK_H
 #define ML_ANOMALY_YARDSTICK_H
 

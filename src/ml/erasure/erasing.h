@@ -36,8 +36,8 @@ table *erasing_edit(ml_erasing *e, const char *table_name);
 [[nodiscard]] err_code erasing_encode(ml_erasing *e, bool keeps_residues, matrix *out, err_info *err);
 
 /* Removes one equal point for each of `points` from a stored matrix, and its rows from the `companions`, a
- * list ended by null. If the first of those has a `count`, a point that stands for more rows only loses one.
- */
+ * list ended by null. If the first of those has a `count`, a point that stands for more rows only
+ * loses one. */
 [[nodiscard]] err_code erasing_drop_points(ml_erasing *e, matrix points, const char *matrix_name,
                                            const char *const *companions, err_info *err);
 

@@ -2,8 +2,8 @@
 #include "ml/erasure/internal.h"
 #include "ml/projection.h"
 
-/* In a model whose rows are only numbered: the numbers, rising, that erasures have taken out of the dataset.
- */
+/* In a model whose rows are only numbered: the numbers, rising, that erasures have taken out of
+ * the dataset. */
 static const char gaps_table[] = "_erased_numbers";
 
 static bool holds_one_of(const column *c, size_t row, const dictionary *values)

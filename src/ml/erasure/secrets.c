@@ -1,5 +1,5 @@
-/* Overwrites the people's ids and own values where a model has taken them for categories, classes or items.
- */
+/* Overwrites the people's ids and own values where a model has taken them for categories, classes
+ * or items. */
 #include <ctype.h>
 
 #include "base/hash.h"
@@ -103,8 +103,8 @@ static bool stands_out(span secret)
            !text_is(secret, "false") && !text_is(secret, "null");
 }
 
-/* The bytes that the secret takes as the first words of `text`, where JSON or SQL may have escaped it; or 0.
- */
+/* The bytes that the secret takes as the first words of `text`, where JSON or SQL may have escaped it;
+ * or 0. */
 static size_t match_words(span text, span secret)
 {
     size_t at = 0;

@@ -1,5 +1,5 @@
-/* Values are compared as a model compares categories, so none that it shares with another row passes for own.
- */
+/* Values are compared as a model compares categories, so none that it shares with another row passes
+ * for own. */
 #include "ml/features/levels.h"
 #include "ml/ml.h"
 

@@ -1,5 +1,5 @@
-/* Encodes rows a block at a time, so that the block stays in the cache while each column is spread over it.
- */
+/* Encodes rows a block at a time, so that the block stays in the cache while each column is spread
+ * over it. */
 #include <float.h>
 #include <stdatomic.h>
 #include <stdio.h>

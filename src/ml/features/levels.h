@@ -23,7 +23,7 @@ typedef struct {
 /* Known levels, prepared for matching new text. Threads may share it. */
 typedef struct level_matcher level_matcher;
 
-/* The names are `count` rows of a text column, from `first`. null when out of memory. */
+/* The names are `count` rows of a text column, from `first`. Null when out of memory. */
 [[nodiscard]] level_matcher *level_matcher_new(arena *a, const column *names, size_t first, size_t count);
 
 /* Gives each row of a text column its level, LEVEL_MISSING or LEVEL_UNSEEN. */

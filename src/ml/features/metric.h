@@ -17,8 +17,8 @@ constexpr double EARTH_RADIUS = 6371008.8;
 /* Choices for a parameter: without haversine, and with it. */
 extern const char *const flat_metric_names[], *const all_metric_names[];
 
-/* Between a distance as the user means it (1 - cosine; metres along the ground) and one between encoded rows.
- */
+/* Between a distance as the user means it (1 - cosine; metres along the ground) and one between
+ * encoded rows. */
 double metric_to_encoded(metric_kind metric, double distance);
 double metric_from_encoded(metric_kind metric, double distance);
 

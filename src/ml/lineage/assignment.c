@@ -7,7 +7,7 @@
 
 typedef struct {
     int64_t price;
-    const pairing *holder; /* null while it is free. */
+    const pairing *holder; /* Null while it is free. */
 
     size_t reached_in, settled_in; /* The search, counted from 1. */
     int64_t distance;

@@ -13,7 +13,7 @@ typedef struct {
     size_t count;
     const column *numbers, *names, *centers; /* Of the groups. */
     const column *row_numbers;
-    const column *ids; /* null if the rows are only numbered. */
+    const column *ids; /* Null if the rows are only numbered. */
     const dictionary *by_number;
 } generation;
 
@@ -27,7 +27,7 @@ size_t generation_find(const generation *g, int64_t number);
 /* The field of the centres that has the name and type of `like`, or null. */
 const column *generation_feature(const generation *g, const column *like);
 
-/* A copy of `own` in which each group has its entry of `numbers`. null when out of memory. */
+/* A copy of `own` in which each group has its entry of `numbers`. Null when out of memory. */
 [[nodiscard]] column *numbers_translate(const column *numbers, const column *own, arena *a);
 
 /* Gives the artifact its own list of tables, with a copy of `original` whose columns may be exchanged. */

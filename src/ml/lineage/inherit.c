@@ -11,7 +11,7 @@ typedef struct {
     generation old, young; /* `old` is all zero if there is nothing to inherit. */
     size_t *forebears;     /* The old group of each new one, or NOT_FOUND. */
     move_list moves;
-    column *previous; /* null unless the rows get one. */
+    column *previous; /* Null unless the rows get one. */
 } succession;
 
 static err_code read_live(const ml_artifact *live, arena *a, generation *out, err_info *err)

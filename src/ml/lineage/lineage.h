@@ -12,7 +12,7 @@ typedef struct {
     const ml_grouping *grouping;
     const column *numbers;
     const column *names; /* Of each group and then, if rows have names, of none. */
-    const column *row_ids, *row_numbers, *row_names; /* null unless the rows have both ids and names. */
+    const column *row_ids, *row_numbers, *row_names; /* Null unless the rows have both ids and names. */
 } lineage;
 
 /* `named` is the artifact as users see it: with their names, and with `name` in the rows. */

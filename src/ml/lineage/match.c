@@ -6,8 +6,8 @@
 /* Ids decide only if this part of the smaller version's is in both. */
 constexpr double LEAST_SHARED = 0.05;
 
-/* Of a pair's common ids, against the geometric mean of those that each group shares with the other version.
- */
+/* Of a pair's common ids, against the geometric mean of those that each group shares with the
+ * other version. */
 constexpr double LEAST_OVERLAP = 0.2;
 
 /* Turns a likeness into a whole weight. */
@@ -17,8 +17,9 @@ typedef struct {
     const generation *old, *young;
     team *team;
     arena *scratch;
-    size_t *old_shared,
-        *young_shared; /* For each group and then for none: its ids that both versions have. */
+
+    /* For each group and then for none: its ids that both versions have. */
+    size_t *old_shared, *young_shared;
     size_t *forebears;
 } matching;
 

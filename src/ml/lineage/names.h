@@ -11,7 +11,7 @@ typedef struct {
 } name_claim;
 
 /* A text column `name` with a row for each claim. Of those that differ only in case, one with priority or
- * else the first stays as it is, and the others get their number added. null when out of memory. */
+ * else the first stays as it is, and the others get their number added. Null when out of memory. */
 [[nodiscard]] column *names_settle(const name_claim *claims, size_t count, arena *a);
 
 #endif

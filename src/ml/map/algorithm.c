@@ -57,7 +57,7 @@ static err_code plan(ml_spec *spec, err_info *err)
 
 typedef struct {
     const column *lat, *lon;
-    const uint32_t *rows; /* null for all. */
+    const uint32_t *rows; /* Null for all. */
     size_t count;
     spot *spots;
 } positions;

@@ -7,8 +7,8 @@
 
 enum { ALPHA = 3, MARK, OPAQUE_WIDTH = 3, FULL_WIDTH = 5 };
 
-/* Far beyond any distance between colours. A pixel that is not opaque has half, and so favours neither kind.
- */
+/* Far beyond any distance between colours. A pixel that is not opaque has half, and so favours
+ * neither kind. */
 constexpr float OPAQUE_MARK = 2048.0F;
 
 static inline void place_color(const float channels[4], size_t width, float *out)

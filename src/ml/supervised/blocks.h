@@ -5,8 +5,8 @@
 #include "base/span.h"
 #include "ml/kernels/isa.h"
 
-/* Blocks lie BLOCK_ROWS apart. `cross` and `combine` work on `rows` rounded up to a multiple of BLOCK_STEP.
- */
+/* Blocks lie BLOCK_ROWS apart. `cross` and `combine` work on `rows` rounded up to a multiple
+ * of BLOCK_STEP. */
 enum { BLOCK_ROWS = 128, BLOCK_STEP = 8 };
 
 typedef struct {

@@ -56,7 +56,8 @@ static long double expand(const encoded_feature *feature, const double *weights,
     return powers[0];
 }
 
-void design_to_user_units(design d, const double *weights, double *out)
+/* Turns a weight for each term into its coefficient in the user's units. */
+static void to_user_units(design d, const double *weights, double *out)
 {
     long double intercept = weights[0];
     for (size_t i = 0, term = 1; i < d.encoder->feature_count; i++) {
@@ -191,7 +192,7 @@ err_code design_store(design d, const double *weights, size_t outputs, const col
         output_of[i] = (uint32_t)(i / d.terms);
     }
     for (size_t output = 0; output < outputs; output++)
-        design_to_user_units(d, weights + output * d.terms, values->numbers + output * d.terms);
+        to_user_units(d, weights + output * d.terms, values->numbers + output * d.terms);
     if (outputs > 1)
         table_share(coefficients, "class", column_take(a, classes, output_of, count));
     return draft_status(draft, err);

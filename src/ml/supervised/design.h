@@ -19,9 +19,6 @@ design design_of(const encoder *e, size_t degree);
 /* Each term's name, such as `x^2` or `plan=pro`; null when out of memory. */
 const char **design_names(design d, arena *a);
 
-/* Turns a weight for each term into its coefficient in the user's units. */
-void design_to_user_units(design d, const double *weights, double *out);
-
 typedef struct {
     size_t first, count; /* Its rows. */
     double *terms; /* BLOCK_ROWS values for each. Past `count` they are 0 up to a multiple of BLOCK_STEP. */
@@ -35,7 +32,7 @@ typedef struct {
     size_t stride;            /* It visits every so many blocks; 0 or 1 for all. */
     size_t spare_count, sum_count;
     void (*visit)(const void *context, const design_block *block);
-    void (*merge)(const void *context, double *partial, double *sums); /* null adds them. */
+    void (*merge)(const void *context, double *partial, double *sums); /* Null adds them. */
     const void *context;
 } design_pass;
 

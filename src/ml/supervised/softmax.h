@@ -1,5 +1,5 @@
-/* The chances of classes from a weighted sum of terms for each, and the weights that fit known classes best.
- */
+/* The chances of classes from a weighted sum of terms for each, and the weights that fit known
+ * classes best. */
 #ifndef ML_SUPERVISED_SOFTMAX_H
 #define ML_SUPERVISED_SOFTMAX_H
 
@@ -28,8 +28,8 @@ typedef struct {
     bool is_separated; /* There is no penalty, and the weights would grow without end. */
 } softmax_solution;
 
-/* Minimises the negative log-likelihood plus l2 / 2 times the squared weights, those of the intercepts apart.
- */
+/* Minimises the negative log-likelihood plus l2 / 2 times the squared weights, those of the
+ * intercepts apart. */
 [[nodiscard]] err_code softmax_fit(design d, const encoded_rows *rows, const uint32_t *truth,
                                    size_t class_count, double l2, team *t, arena *a, softmax_solution *out,
                                    err_info *err);

@@ -4,8 +4,8 @@
 
 #include "ml/supervised/learner.h"
 
-/* Sets the examples' `truth`, `class_names` and `positive` from a column with no gaps, and settles the task.
- */
+/* Sets the examples' `truth`, `class_names` and `positive` from a column with no gaps, and settles
+ * the task. */
 [[nodiscard]] err_code target_read(ml_training *training, const column *target, examples *out, err_info *err);
 
 /* The truth of some of the rows. A failure is left in the arena. */

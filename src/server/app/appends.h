@@ -11,8 +11,8 @@ typedef struct {
     const char *idempotency_key; /* Or null. */
 } append_request;
 
-/* Gives the dataset as it then is. A request whose key has been seen changes nothing, and nor does an error.
- */
+/* Gives the dataset as it then is. A request whose key has been seen changes nothing, and nor does
+ * an error. */
 [[nodiscard]] err_code appends_apply(app *service, append_request request, arena *a, dataset_record *out,
                                      err_info *err);
 

@@ -1,5 +1,5 @@
-/* Takes people out of a dataset, of every model trained on it and of the events that wait, all in one commit.
- */
+/* Takes people out of a dataset, of every model trained on it and of the events that wait, all in
+ * one commit. */
 #ifndef SERVER_APP_ERASURES_H
 #define SERVER_APP_ERASURES_H
 

@@ -11,11 +11,11 @@ typedef struct {
     atomic_size_t predictions, alerts;
 } model_tally;
 
-/* null when out of memory. */
+/* Null when out of memory. */
 [[nodiscard]] metrics *metrics_new();
 void metrics_free(metrics *m);
 
-/* It lasts as long as `m`. null when out of memory. */
+/* It lasts as long as `m`. Null when out of memory. */
 model_tally *metrics_of_model(metrics *m, const char *name);
 
 void metrics_count_answers(model_tally *tally, const table *answers);

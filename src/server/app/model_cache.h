@@ -28,7 +28,7 @@ typedef struct {
 
 void served_model_release(void *served);
 
-/* Beyond `capacity` bytes, the models that were used longest ago are dropped. null when out of memory. */
+/* Beyond `capacity` bytes, the models that were used longest ago are dropped. Null when out of memory. */
 [[nodiscard]] model_cache *model_cache_new(size_t capacity);
 void model_cache_free(model_cache *cache);
 

@@ -93,8 +93,8 @@ static long follow(void *context)
     return r->is_cut_off ? RETRY_MS : 0;
 }
 
-/* Its own leases first, which may have run out only because the database was away. The follower reports that.
- */
+/* Its own leases first, which may have run out only because the database was away. The follower
+ * reports that. */
 static long renew(void *context)
 {
     const replica *r = context;

@@ -6,7 +6,7 @@
 
 [[nodiscard]] err_code replica_start(app *service, replica **out, err_info *err);
 
-/* Before whoever listens for jobs goes away. null is allowed. */
+/* Before whoever listens for jobs goes away. Null is allowed. */
 void replica_stop(replica *r);
 
 /* Before a caller is shown a job. If it has succeeded, the caller's next request must find its version, even

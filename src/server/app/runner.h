@@ -4,7 +4,7 @@
 
 #include "server/app/app.h"
 
-/* null when out of memory. */
+/* Null when out of memory. */
 [[nodiscard]] runner *runner_new(app *service);
 
 /* Only once runner_drain has given true, or if it was never started. */
@@ -26,8 +26,8 @@ void runner_interrupt_model(runner *r, const char *model);
 /* Tells the listener that a job has ended, perhaps elsewhere; or with null that any may have. */
 void runner_announce(runner *r, const char *id);
 
-/* Renews the leases of the jobs that run here, and stops those that have been canceled or given to another.
- */
+/* Renews the leases of the jobs that run here, and stops those that have been canceled or given
+ * to another. */
 [[nodiscard]] err_code runner_renew(runner *r, err_info *err);
 
 /* Brings a job's progress and stage up to date, if it runs here. */

@@ -1,5 +1,5 @@
-/* Who may call: the holders of keys or, on a server with none, programs on this machine and named web apps.
- */
+/* Who may call: the holders of keys or, on a server with none, programs on this machine and named
+ * web apps. */
 #ifndef SERVER_HTTP_ACCESS_H
 #define SERVER_HTTP_ACCESS_H
 

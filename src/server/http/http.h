@@ -73,7 +73,7 @@ void http_stop(http_server *server);
 
 /* For handlers. */
 
-/* null when absent. */
+/* Null when absent. */
 const char *http_header(const http_call *call, const char *name);
 const char *http_option(const http_call *call, const char *name);
 

@@ -91,7 +91,7 @@ typedef struct {
 } poll_state;
 
 typedef struct {
-    http_producer *produce; /* null for a reply that is not a stream. */
+    http_producer *produce; /* Null for a reply that is not a stream. */
     void *context;
     size_t sent; /* Of the call's `reply`, which holds each batch in turn. */
     bool has_ended;
@@ -142,7 +142,7 @@ void lane_count_call(lane *l, double now);
 /* Takes the socket, whether or not it can serve it. */
 void lane_add_connection(lane *l, int socket, const address *peer);
 
-/* null if there was no memory for it. */
+/* Null if there was no memory for it. */
 client *connection_client(struct MHD_Connection *connection);
 int connection_socket(struct MHD_Connection *connection);
 
@@ -215,7 +215,7 @@ enum MHD_Result reply_send(exchange *x);
 enum MHD_Result reply_out_of_memory(struct MHD_Connection *connection);
 void reply_log_failure(const exchange *x, const char *event, unsigned status);
 
-/* stream.c. null when out of memory. */
+/* stream.c. Null when out of memory. */
 struct MHD_Response *stream_response(exchange *x);
 
 #endif

@@ -7,7 +7,7 @@
 #include "server/http/http.h"
 
 typedef struct {
-    const http_route *route; /* null if there is none. */
+    const http_route *route; /* Null if there is none. */
     const char *allow;       /* After ERR_METHOD: the methods that the path takes. */
 } route_match;
 

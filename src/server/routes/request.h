@@ -19,7 +19,7 @@
 [[nodiscard]] err_code request_model_options(const http_call *call, const name_value **out, size_t *count,
                                              err_info *err);
 
-/* null when the header is absent. */
+/* Null when the header is absent. */
 [[nodiscard]] err_code request_idempotency_key(const http_call *call, const char **out, err_info *err);
 
 /* A query option that is true or false; false when absent. */

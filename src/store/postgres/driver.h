@@ -16,7 +16,7 @@ enum { MAX_CONNECTIONS = 12, CONNECTIONS_IN_TURN = 3 };
 struct transaction {
     const db_driver *driver;
     db *owner;
-    PGconn *handle;         /* null until it is needed, and after it was lost. */
+    PGconn *handle;         /* Null until it is needed, and after it was lost. */
     arena *arena;           /* As long as the handle. */
     dictionary *statements; /* Those that are prepared, each under its number. */
     bool taken;

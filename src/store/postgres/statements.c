@@ -1,5 +1,5 @@
-/* Prepares and runs statements, with values in binary both ways, and puts PostgreSQL's failures into words.
- */
+/* Prepares and runs statements, with values in binary both ways, and puts PostgreSQL's failures
+ * into words. */
 #include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -87,7 +87,7 @@ static buffer translate(const char *sql)
 
 typedef struct {
     int count;
-    Oid types[MAX_ARGUMENTS]; /* 0 leaves a null's to the server. */
+    Oid types[MAX_ARGUMENTS]; /* 0 leaves a NULL's to the server. */
     const char *values[MAX_ARGUMENTS];
     int sizes[MAX_ARGUMENTS], formats[MAX_ARGUMENTS];
     uint64_t integers[MAX_ARGUMENTS];

@@ -12,8 +12,9 @@ constexpr size_t LOG_LIMIT = MIB(128);
 constexpr size_t LOG_GRACE = MIB(16); /* Past the limit, for commits that a user is waiting on. */
 constexpr size_t LOG_WORTH_TIDYING = MIB(4);
 constexpr size_t LOG_SET_ASIDE = MIB(16);
-constexpr size_t FREE_SPACE_KEPT =
-    MIB(16); /* Or a quarter of the file, if that is more: new chunks will reuse it. */
+
+/* Or a quarter of the file, if that is more: new chunks will reuse it. */
+constexpr size_t FREE_SPACE_KEPT = MIB(16);
 
 static int note_commit(void *context, [[maybe_unused]] sqlite3 *handle, [[maybe_unused]] const char *name,
                        int log_pages)

@@ -17,7 +17,7 @@ typedef struct {
 
 void receivers_clear(receivers *all);
 
-/* Counts an attempt that is under way until receiver_end. null when out of memory. */
+/* Counts an attempt that is under way until receiver_end. Null when out of memory. */
 [[nodiscard]] receiver *receivers_begin(receivers *all, const char *webhook_id);
 
 /* Gives its failures in a row. */

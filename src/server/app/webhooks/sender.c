@@ -178,8 +178,8 @@ static void sleep_until(sender *s, int64_t instant)
         curl_multi_poll(s->multi, nullptr, 0, (int)(left / MICROS_PER_MILLI) + 1, nullptr);
 }
 
-/* Makes the attempts that a stop cuts off due again, so that another replica need not wait out their leases.
- */
+/* Makes the attempts that a stop cuts off due again, so that another replica need not wait out
+ * their leases. */
 static void hand_back(sender *s)
 {
     delivery_outcome cut_off = {.result = DELIVERY_RETRY,

@@ -4,7 +4,7 @@
 
 #include "server/app/app.h"
 
-/* Sends nothing before sender_start. null when out of memory. */
+/* Sends nothing before sender_start. Null when out of memory. */
 [[nodiscard]] sender *sender_new(store *outbox, const ip_ranges *allowed);
 [[nodiscard]] err_code sender_start(sender *s, err_info *err);
 
