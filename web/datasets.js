@@ -35,8 +35,12 @@ export const sentFiles = new Map();
 
 /** @param {string} fileName */
 function nameOf(fileName) {
-  const stem = fileName.replace(/(\.\w+)?(\.gz)?$/, "").replace(/[^\w.-]+/g, "-");
-  return stem.replace(/^[^a-z0-9]+/i, "").slice(0, 64) || "data";
+  const stem = fileName.replace(/(\.\w+)?(\.gz)?$/, "");
+  const plain = stem
+    .normalize("NFD")
+    .replace(/\p{Mark}/gu, "")
+    .replace(/[^\w.-]+/g, "-");
+  return plain.replace(/^[^a-z0-9]+|-+$/gi, "").slice(0, 64) || "data";
 }
 
 /** @param {File} file @param {string} name @param {URLSearchParams} options @param {Element} place */

@@ -26,13 +26,18 @@ const MEASURES = {
   roc_auc: "ROC AUC",
 };
 
-/** @param {Row} metrics */
-function qualityCard({ train, test, diagnosis, advice }) {
+/** @param {Model} model */
+function qualityCard({ metrics: { train, test, diagnosis, advice }, params: { positive } }) {
   const rows = Object.entries(MEASURES)
     .filter(([name]) => name in train)
     .map(([name, title]) => [title, train[name], test?.[name]]);
   const verdict = VERDICTS[/** @type {keyof typeof VERDICTS} */ (diagnosis)] ?? words(diagnosis);
-  return card(verdict, faint(advice), table(["Measure", "Training rows", "Unseen rows"], rows));
+  return card(
+    verdict,
+    faint(advice),
+    table(["Measure", "Training rows", "Unseen rows"], rows),
+    positive !== undefined && positive !== null && faint(`All but accuracy are about the class ${positive}.`),
+  );
 }
 
 /** @param {Row} metrics */
@@ -69,7 +74,7 @@ export async function labelledView(model) {
     el(
       "div",
       "halves",
-      qualityCard(metrics),
+      qualityCard(model),
       metrics.train.confusion ? confusionCard(metrics) : await accuracyCard(model),
     ),
     model.tables.includes("coefficients") &&

@@ -54,6 +54,20 @@ const GOALS = [
   { title: "Find basket rules", help: "What sells together.", algorithms: ["basket_rules"] },
 ];
 
+/** An algorithm that no goal lists can still be trained. @param {Row[]} algorithms @returns {Goal[]} */
+function goalsFor(algorithms) {
+  const unlisted = algorithms.filter(({ name }) => !GOALS.some((goal) => goal.algorithms.includes(name)));
+  return GOALS.concat(
+    unlisted.map(({ name, summary }) => ({
+      title: words(name),
+      help: summary,
+      algorithms: [name],
+      target: "optional",
+      picksFeatures: true,
+    })),
+  );
+}
+
 /** @param {Setting} setting @returns {string[]} */
 const columnNames = ({ dataset }) => dataset.columns.map((/** @type {Row} */ column) => column.name);
 
@@ -214,7 +228,7 @@ export async function trainView(wanted) {
   const picker = Object.assign(choice(names, dataset.name), { ariaLabel: "Dataset" });
   picker.onchange = () => go(`#/train/${picker.value}`);
   const place = stack(jobForm(GOALS[0], setting));
-  const goals = GOALS.map((goal, i) => {
+  const goals = goalsFor(algorithms).map((goal, i) => {
     const radio = el("input", {
       type: "radio",
       name: "goal",

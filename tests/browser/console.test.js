@@ -51,6 +51,7 @@ test("clusters, labels, places, baskets and pictures each have their view", asyn
   await see(page, "Why 4");
   await train(page, "payments", "Predict a column", { "Column to predict": "chargeback" });
   await see(page, "Predicted 1");
+  await see(page, "about the class 1");
   await train(page, "payments", "Predict a column", { "Column to predict": "amount" });
   await see(page, "Predicted against actual");
   await train(page, "orders", "Find basket rules");
@@ -103,11 +104,25 @@ test("hostile names and cells stay text, in the page and in the copied command",
 
 test("an unreadable file names the option that mends it", async (t) => {
   const { page } = await openConsole(t);
-  await dropFile(page, "cafes.csv", Buffer.from("name,seats\nCafé,4\nBar,9\n", "latin1"));
+  await dropFile(page, "Cafés (März).csv", Buffer.from("name,seats\nCafé,4\nBar,9\n", "latin1"));
   assert.match(await page.getByRole("alert").innerText(), /charset/);
   await page.getByLabel("charset").selectOption("windows-1252");
   await press(page, "Send again");
+  await see(page, "First rows");
   await see(page, "Café");
+  assert.match(page.url(), /datasets\/Cafes-Marz$/);
+});
+
+test("an algorithm that no goal lists gets one of its own", async (t) => {
+  const { page } = await openConsole(t);
+  await loadExamples(page);
+  const rows = [
+    { name: "segments", params: [] },
+    { name: "brand_new", summary: "Does new things.", params: [] },
+  ];
+  await page.route("**/v1/algorithms*", (route) => route.fulfill({ json: { rows } }));
+  await pickGoal(page, "customers", "Does new things.");
+  await page.getByRole("heading", { name: "Brand new" }).waitFor();
 });
 
 test("a job can be canceled", async (t) => {
