@@ -149,7 +149,8 @@ typedef struct {
 } ml_erasure;
 
 typedef struct {
-    dictionary *ids; /* The people, as the model's rows name them. */
+    dictionary *ids;  /* The people, as the model's rows name them. */
+    bool is_numbered; /* Those names are only numbers, which no prediction knows. */
     bool is_changed;
     bool is_untraceable; /* It may have more rows of theirs, which nothing leads to. */
 } ml_erased;

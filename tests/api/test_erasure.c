@@ -189,6 +189,25 @@ START_TEST(an_id_is_found_as_the_file_spelled_it_and_namesakes_are_told_of)
     assert_has(expect(200, erase(s, "email", "Bo@x.example")), "{'rows':1,'warnings':[]}");
 }
 
+/* Row 8 is the first of person 7, but the alert with that id is about someone else. */
+START_TEST(alerts_of_a_numbered_model_go_by_the_callers_ids_and_their_values)
+{
+    service *s = serve_with(LIST("--webhook-allow", "127.0.0.1/32", "--lease", "1"));
+    upload(s, "d", visits(0, 300));
+    expect(201, call(s, "POST /v1/webhooks",
+                     quoted(textf("{'url':'http://%s/nowhere','events':['anomaly.detected']}", s->address))));
+    expect(200, run_job(s, "'model':'m','algorithm':'anomaly','features':['amount','email']"));
+    const char *alert = "POST /v1/models/m/predict?notify=true&alert_rate=1";
+    expect(200, call(s, alert, "id,amount,email\np7,1,new@shop.example\n"));
+    assert_contains(call(s, alert, "id,amount,email\nx,1,mail7@shop.example\n").text, "mail7@");
+    expect(200, call(s, alert, "id,amount,email\n8,1,stranger@shop.example\n"));
+    assert_contains(call(s, alert, "id,amount,email\ny,1000,big@shop.example\n").text, "mail7@");
+
+    assert_has(expect(200, erase(s, "who", "p7")), "{'deliveries':3}");
+    ck_assert(!backup_holds(s, "mail7@") && !backup_holds(s, "new@shop"));
+    ck_assert(backup_holds(s, "stranger@") && backup_holds(s, "big@"));
+}
+
 START_TEST(a_job_that_waits_trains_on_what_is_left)
 {
     service *s = serve();
@@ -210,5 +229,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_segment_of_one_loses_their_value_in_its_name_and_rule);
     tcase_add_test(tests, a_map_no_longer_reaches_to_their_home);
     tcase_add_test(tests, an_id_is_found_as_the_file_spelled_it_and_namesakes_are_told_of);
+    tcase_add_test(tests, alerts_of_a_numbered_model_go_by_the_callers_ids_and_their_values);
     tcase_add_test(tests, a_job_that_waits_trains_on_what_is_left);
 }

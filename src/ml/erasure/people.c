@@ -65,6 +65,7 @@ static err_code find_ids(ml_erasing *e, const ml_erasure *request, ml_erased *ou
             dictionary_add(out->ids, dictionary_key(request->ids, i));
         return ERR_OK;
     }
+    out->is_numbered = !name;
     out->is_untraceable = !request->row_numbers;
     if (name)
         add_ids(out->ids, table_find(request->rows, name));

@@ -25,7 +25,7 @@ typedef struct {
     dataset_record base;
     table_summary summary;
     model_record *records;
-    dictionary **row_ids; /* For each record. */
+    dictionary **row_ids; /* For each record, the people as its events name them. */
     size_t rewritten;
     json_t *warnings;
 } attempt;
@@ -136,7 +136,7 @@ static void note_version(attempt *at, size_t index, const ml_erased *found)
 {
     const model_record *record = &at->records[index];
     at->row_ids[index] = dictionary_new(at->arena, 0);
-    add_all(at->row_ids[index], found->ids);
+    add_all(at->row_ids[index], found->is_numbered ? at->people.ids : found->ids);
     if (found->is_untraceable)
         json_array_append_new(
             at->warnings,
