@@ -116,7 +116,6 @@ START_TEST(some_refusals_need_no_body_and_end_the_connection)
         {UPLOAD "Content-Length: 2000000000", 413, "--max-upload-size"},
         {SPEC "Content-Length: 1\r\nContent-Length: 2", 400, "two different"},
         {SPEC "Content-Length: 1\r\nTransfer-Encoding: chunked", 400, "not both"},
-        {SPEC "Transfer-Encoding: gzip, chunked", 400, "gzip"},
     };
     start(loopback_config());
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -126,6 +125,20 @@ START_TEST(some_refusals_need_no_body_and_end_the_connection)
         ck_assert(wire_ends(client));
         close(client);
     }
+}
+END_TEST
+
+/* libmicrohttpd 1.0 refuses this itself, with a page of its own. */
+START_TEST(a_transfer_encoding_other_than_chunked_is_refused)
+{
+    start(loopback_config());
+    int client = wire_open();
+    wire_send(client, SPEC "Transfer-Encoding: gzip, chunked\r\n\r\n");
+    wire_reply refusal = wire_read(client);
+    ck_assert_int_eq(refusal.status, 400);
+    ck_assert_ptr_nonnull(strstr(refusal.body, "Transfer-Encoding"));
+    ck_assert(wire_ends(client));
+    close(client);
 }
 END_TEST
 
@@ -210,6 +223,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_refused_chunked_body_is_read_to_its_end);
     tcase_add_test(tests, a_huge_body_is_refused_at_once_and_reset_only_later);
     tcase_add_test(tests, some_refusals_need_no_body_and_end_the_connection);
+    tcase_add_test(tests, a_transfer_encoding_other_than_chunked_is_refused);
     tcase_add_test(tests, a_body_on_disk_is_handled_on_the_pool);
     tcase_add_test(tests, a_bare_claim_holds_little_and_a_vanished_client_nothing);
     tcase_add_test(tests, any_failed_allocation_is_a_503);

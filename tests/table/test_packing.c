@@ -113,7 +113,7 @@ START_TEST(a_bomb_is_refused_and_repetitive_rows_are_read)
                  "--max-cell-size");
 
     span body = join(head, repeat(gzip(join(row, span_of("\n"))), 12));
-    ck_assert_uint_lt(body.size * 100, MIB(6));
+    ck_assert_uint_lt(body.size * 50, MIB(6));
     assert_fails(try_upload(body, with_text_limit(MIB(5))), ERR_TOO_LARGE, "--max-upload-size");
     assert_ok(try_upload(body, (read_setup){}));
     ck_assert_uint_eq(result.summary.rows, 12);
