@@ -66,7 +66,12 @@ def time_job(run: Run, service: Service, algorithm: str) -> float:
     if algorithm in LABELLED:
         spec["target"] = "label"
     numbers = count()
-    return milliseconds(run, lambda: service.train({**spec, "model": f"{algorithm}{next(numbers)}"}))
+
+    def train() -> None:
+        body = json.dumps({**spec, "model": f"{algorithm}{next(numbers)}"})
+        service.send("POST", "/v1/jobs?wait=600", body.encode())
+
+    return milliseconds(run, train)
 
 
 def time_predictions(run: Run, service: Service, algorithm: str) -> Cells:
