@@ -114,6 +114,23 @@ START_TEST(agrees_with_prim_in_any_dimensions)
 }
 END_TEST
 
+/* Three sheets, as a category makes: further apart than neighbours are, but too near for the tree to part. */
+static matrix sheets()
+{
+    matrix points = blob_points(4000, 2, 1, 1, 3);
+    for (size_t row = 0; row < points.rows; row++) {
+        matrix_row(points, row)[0] = (float)row + fmodf(matrix_row(points, row)[0], 1);
+        matrix_row(points, row)[1] = (float)(row % 3) * 12;
+    }
+    return points;
+}
+
+START_TEST(components_that_lie_through_one_another_are_joined_exactly)
+{
+    assert_minimal(sheets(), nullptr, 1 + 3 * (size_t)_i);
+}
+END_TEST
+
 START_TEST(ties_and_counts_on_a_grid)
 {
     uint32_t counts[25 * 25];
@@ -175,12 +192,14 @@ static err_code span_points(void *context, arena *a, err_info *err)
 START_TEST(any_allocation_may_fail)
 {
     fail_each_allocation(span_points, (void *)index_of(grid(60)));
+    fail_each_allocation(span_points, (void *)index_of(sheets()));
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, agrees_with_prim_in_any_dimensions, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, components_that_lie_through_one_another_are_joined_exactly, 0, 2);
     tcase_add_test(tests, ties_and_counts_on_a_grid);
     tcase_add_test(tests, too_few_rows_reach_to_the_farthest);
     tcase_add_test(tests, distances_too_large_for_a_float_stay_finite);

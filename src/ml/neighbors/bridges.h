@@ -18,7 +18,7 @@ typedef struct {
 
     /* For each place, up to a whole leaf. Places without a point have infinite cores and floors. */
     float *cores;
-    uint32_t *components; /* Each is named after one of its places. */
+    uint32_t *components; /* Their names are below the number of points. */
     float *floors;        /* No bridge from the point is lighter. */
     bridge *bridges;      /* The lightest that is known. */
 
@@ -26,6 +26,13 @@ typedef struct {
     float *least_cores;
     uint32_t *node_components;
 } forest;
+
+/* Whether the leaves mix these so many components so much that regrouping will pay. */
+bool forest_is_tangled(const forest *f, size_t components);
+
+/* Gives the forest a new tree of the same shape, whose places go component by component. It forgets the known
+ * bridges, and leaves the nodes' figures to be found again. */
+[[nodiscard]] err_code forest_regroup(forest *f, team *t, arena *a, err_info *err);
 
 typedef struct {
     /* Looks for bridges that are lighter than their `limits`, from the leaf that begins at `first`. Each one

@@ -32,6 +32,7 @@ typedef struct {
     size_t min_samples;
     query_group group;   /* With lists for each worker in turn. */
     uint32_t *neighbors; /* For each place, some within its core distance; the rest repeat the place. */
+    bool is_regrouped;   /* The places have changed, and `neighbors` no longer holds. */
 
     /* For each component, by its name. */
     uint32_t *parents;
@@ -39,7 +40,7 @@ typedef struct {
 
     uint32_t *names; /* Of the components that are left. */
     size_t component_count;
-    spanning_tree edges; /* Between places, squared, in the order found. */
+    spanning_tree edges; /* Squared, in the order found. */
 } spanning_job;
 
 static float lesser(float a, float b)
@@ -119,7 +120,7 @@ static bridge bridge_to_neighbor(const spanning_job *job, size_t place)
 {
     const forest *f = &job->forest;
     bridge best = {INFINITY, (uint32_t)place};
-    for (size_t i = 0; i < KEPT_NEIGHBORS; i++) {
+    for (size_t i = 0; i < KEPT_NEIGHBORS && !job->is_regrouped; i++) {
         uint32_t other = job->neighbors[place * KEPT_NEIGHBORS + i];
         if (f->components[other] == f->components[place])
             continue;
@@ -210,8 +211,8 @@ static void join_components(spanning_job *job)
         if (one == other)
             continue;
         job->parents[one] = other;
-        edges->from[edges->edge_count] = best.from;
-        edges->to[edges->edge_count] = to;
+        edges->from[edges->edge_count] = f->tree->rows[best.from];
+        edges->to[edges->edge_count] = f->tree->rows[to];
         edges->weights[edges->edge_count++] = best.weight;
     }
     size_t left = 0;
@@ -237,7 +238,6 @@ static err_code run_round(spanning_job *job, err_info *err)
     size_t search_grain = size_groups(size_groups(count, KD_LEAF), SEARCH_SLICES) * KD_LEAF;
     for (size_t i = 0; i < job->component_count; i++)
         job->choices[job->names[i]].weight = INFINITY;
-    find_node_components(&job->forest);
     TRY(parallel_for(job->team, count, PLACE_GRAIN, renew_bridges, job, err));
     choose_bridges(job);
     TRY(parallel_for(job->team, count, search_grain, search_bridges, job, err));
@@ -296,8 +296,8 @@ static err_code write_tree(const spanning_job *job, arena *scratch, arena *a, sp
     for (size_t place = 0; place < tree->count; place++)
         cores[tree->rows[place]] = sqrtf(job->forest.cores[place]);
     for (size_t i = 0; i < edges->edge_count; i++) {
-        out->from[i] = tree->rows[edges->from[order[i]]];
-        out->to[i] = tree->rows[edges->to[order[i]]];
+        out->from[i] = edges->from[order[i]];
+        out->to[i] = edges->to[order[i]];
         out->weights[i] = sqrtf(edges->weights[order[i]]);
     }
     return ERR_OK;
@@ -308,8 +308,16 @@ static err_code grow_tree(spanning_job *job, arena *scratch, err_info *err)
     TRY(allocate_job(job, scratch, err));
     TRY(parallel_for(job->team, job->forest.tree->count, GROUP_QUERIES, find_cores, job, err));
     find_least_cores(&job->forest);
-    while (job->component_count > 1)
+    while (job->component_count > 1) {
+        find_node_components(&job->forest);
+        if (forest_is_tangled(&job->forest, job->component_count)) {
+            TRY(forest_regroup(&job->forest, job->team, scratch, err));
+            job->is_regrouped = true;
+            find_least_cores(&job->forest);
+            find_node_components(&job->forest);
+        }
         TRY(run_round(job, err));
+    }
     return ERR_OK;
 }
 
