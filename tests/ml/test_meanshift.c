@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "ml/algorithm.h"
 #include "ml/kernels/isa.h"
 #include "ml/meanshift/modes.h"
@@ -84,6 +85,30 @@ START_TEST(the_order_of_the_rows_changes_nothing)
         ck_assert_int_eq(forth[row], back[reversed[row]]);
 }
 
+/* So many rows are scouted on a sample, which holds only a row or two of the small group. */
+START_TEST(scouting_keeps_the_peaks_of_large_and_small_groups)
+{
+    enum { ROWS = 200000, COLS = 4, SMALL = 8 };
+    matrix x = matrix_new(test_arena, ROWS, COLS);
+    rng random = rng_new(1, 0);
+    for (size_t row = 0; row < ROWS; row++) {
+        double center = row < SMALL ? 40 : 20 * (double)(row % 2), spread = row < SMALL ? 0.1 : 1;
+        for (size_t j = 0; j < COLS; j++)
+            matrix_row(x, row)[j] = (float)(center + spread * rng_normal(&random));
+    }
+    terrain land;
+    modes found;
+    assert_ok(terrain_survey(x, (double[COLS]){}, nullptr, test_arena, &land, &test_error));
+    assert_ok(modes_find(&land, 4, nullptr, test_arena, &found, &test_error));
+    ck_assert_uint_eq(found.peaks.rows, 3);
+    for (size_t i = 0; i < found.peaks.rows; i++) {
+        double shift[COLS] = {};
+        size_t count = naive_window(x, matrix_row(found.peaks, i), 4, shift);
+        ck_assert(i == 2 ? count == SMALL : count > ROWS / 3);
+        ck_assert_double_lt(fabs(shift[0]) / (double)count, 0.004);
+    }
+}
+
 START_TEST(one_bell_is_one_cluster_with_a_warning)
 {
     assert_holds(report_text(train_model("{'algorithm':'meanshift'}", blob_table(3000, 2, 1, 1)), "warnings"),
@@ -96,5 +121,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, repeated_values_get_a_bandwidth_that_parts_them);
     tcase_add_loop_test(tests, groups_are_found_with_no_parameters, 0, 4);
     tcase_add_test(tests, the_order_of_the_rows_changes_nothing);
+    tcase_add_test(tests, scouting_keeps_the_peaks_of_large_and_small_groups);
     tcase_add_test(tests, one_bell_is_one_cluster_with_a_warning);
 }

@@ -17,15 +17,6 @@ constexpr double WORTHWHILE = 0.02;
 /* Any density can be cut in two, so a division must do better than this to beat none. */
 constexpr double NO_STRUCTURE = 0.4;
 
-/* Evenly spaced in the tree's order, so that it follows the density and not the order of the rows. */
-static matrix draw_sample(const kd_tree *tree, arena *a)
-{
-    matrix sample = matrix_new(a, size_min(tree->count, SAMPLE_ROWS), tree->cols);
-    for (size_t i = 0; sample.values && i < sample.rows; i++)
-        kd_copy_point(tree, (2 * i + 1) * tree->count / (2 * sample.rows), matrix_row(sample, i));
-    return sample;
-}
-
 static double enclosing_distance(neighbor_lists nearest, size_t rows, double share)
 {
     size_t rank = size_min((size_t)ceil(share * (double)rows), nearest.k);
@@ -93,13 +84,11 @@ static double best_bandwidth(const trial *trials)
 
 err_code bandwidth_choose(const terrain *land, team *t, arena *a, double *out, err_info *err)
 {
-    matrix x = draw_sample(&land->summed.tree, a);
-    if (!x.values)
-        return err_nomem(err);
     terrain sample;
+    TRY(terrain_sample(land, SAMPLE_ROWS, nullptr, a, &sample, err));
+    matrix x = sample.x;
     const neighbor_index *index;
     neighbor_lists nearest;
-    TRY(terrain_survey(x, land->grid_offsets, nullptr, a, &sample, err));
     TRY(neighbors_build(x, nullptr, a, &index, err));
     TRY(neighbors_of_points(index, (size_t)ceil(shares[0] * (double)x.rows), t, a, &nearest, err));
 

@@ -1,6 +1,7 @@
 /* As in scikit-learn with bin seeding: each seed moves to the mean of its window until it stays put, and a
  * peak within a bandwidth of a more populous one is dropped. Unlike there, a seed whose window is empty, as
- * is usual in many dimensions, starts again from the mean of its bin. */
+ * is usual in many dimensions, starts again from the mean of its bin.
+ * Among very many rows the seeds first climb on a sample, and of those that meet there only one goes on. */
 #include "ml/meanshift/modes.h"
 
 #include <math.h>
@@ -8,6 +9,14 @@
 
 enum { MOST_STEPS = 300 };
 constexpr double SETTLED = 1e-3; /* Of the bandwidth. */
+
+/* A window with fewer of the sample's rows than FIRM_WINDOW points too vaguely, so its seed stays where it
+ * was. */
+enum { SCOUTING_ROWS = 32768, LEAST_SCOUTED_ROWS = 6 * SCOUTING_ROWS, FIRM_WINDOW = 256 };
+constexpr double MET = 0.05; /* Of the bandwidth. */
+
+/* In fewer columns the tree sums a window quickly enough. */
+enum { LEAST_SCOUTED_COLUMNS = 4 };
 
 err_code terrain_survey(matrix x, const double *grid_offsets, team *t, arena *a, terrain *out, err_info *err)
 {
@@ -27,6 +36,17 @@ err_code terrain_survey(matrix x, const double *grid_offsets, team *t, arena *a,
         }
     }
     return ERR_OK;
+}
+
+err_code terrain_sample(const terrain *land, size_t rows, team *t, arena *a, terrain *out, err_info *err)
+{
+    const kd_tree *tree = &land->summed.tree;
+    matrix sample = matrix_new(a, size_min(tree->count, rows), tree->cols);
+    if (!sample.values)
+        return err_nomem(err);
+    for (size_t i = 0; i < sample.rows; i++)
+        kd_copy_point(tree, (2 * i + 1) * tree->count / (2 * sample.rows), matrix_row(sample, i));
+    return terrain_survey(sample, land->grid_offsets, t, a, out, err);
 }
 
 typedef struct {
@@ -105,6 +125,42 @@ static bool is_near_any(matrix kept, const float *place, double bandwidth)
     return false;
 }
 
+static void copy_row(matrix to, size_t row, const float *values)
+{
+    memmove(matrix_row(to, row), values, to.cols * sizeof *values);
+}
+
+/* Moves the seeds to where they end on a sample, and drops those that end where another has. */
+static err_code scout(const terrain *land, climbing *job, arena *a, err_info *err)
+{
+    terrain sample;
+    TRY(terrain_sample(land, SCOUTING_ROWS, job->team, a, &sample, err));
+    seed_bins *seeds = &job->seeds;
+    size_t count = seeds->means.rows, cols = land->x.cols, left = 0;
+    climbing trial = *job;
+    trial.points = &sample.summed;
+    trial.seeds = (seed_bins){matrix_new(a, count, cols), matrix_new(a, count, cols), 0};
+    matrix reached = matrix_new(a, count, cols);
+    TRY(arena_status(a, err));
+    memcpy(trial.seeds.middles.values, seeds->middles.values, count * cols * sizeof(float));
+    memcpy(trial.seeds.means.values, seeds->means.values, count * cols * sizeof(float));
+    TRY(parallel_for(job->team, count, 1, climb_from_seed, &trial, err));
+
+    reached.rows = 0;
+    for (size_t i = 0; i < count; i++) {
+        peak end = job->peaks[i];
+        bool is_firm = end.population >= FIRM_WINDOW;
+        if (is_firm && is_near_any(reached, end.place, MET * job->bandwidth))
+            continue;
+        if (is_firm)
+            copy_row(reached, reached.rows++, end.place);
+        copy_row(seeds->means, left, matrix_row(seeds->means, i));
+        copy_row(seeds->middles, left++, is_firm ? end.place : matrix_row(seeds->middles, i));
+    }
+    seeds->middles.rows = seeds->means.rows = left;
+    return ERR_OK;
+}
+
 err_code modes_find(const terrain *land, double bandwidth, team *t, arena *a, modes *out, err_info *err)
 {
     size_t cols = land->x.cols;
@@ -117,6 +173,9 @@ err_code modes_find(const terrain *land, double bandwidth, team *t, arena *a, mo
     matrix kept = matrix_new(a, count, cols);
     if (!job.peaks || !job.lanes || !job.shifts || !kept.values)
         return err_nomem(err);
+    if (land->x.rows >= LEAST_SCOUTED_ROWS && cols >= LEAST_SCOUTED_COLUMNS)
+        TRY(scout(land, &job, a, err));
+    count = job.seeds.means.rows;
     TRY(parallel_for(t, count, 1, climb_from_seed, &job, err));
 
     qsort(job.peaks, count, sizeof *job.peaks, most_populous_first);
@@ -124,7 +183,7 @@ err_code modes_find(const terrain *land, double bandwidth, team *t, arena *a, mo
     for (const peak *p = job.peaks; p < job.peaks + count && (p->population > 0 || kept.rows == 0); p++) {
         TRY(team_check(t, err));
         if (!is_near_any(kept, p->place, bandwidth))
-            memcpy(matrix_row(kept, kept.rows++), p->place, cols * sizeof(float));
+            copy_row(kept, kept.rows++, p->place);
     }
     memset(matrix_row(kept, kept.rows), 0, MATRIX_PADDING * sizeof(float));
     *out = (modes){kept, job.seeds.skipped};

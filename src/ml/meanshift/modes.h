@@ -13,6 +13,11 @@ typedef struct {
 [[nodiscard]] err_code terrain_survey(matrix x, const double *grid_offsets, team *t, arena *a, terrain *out,
                                       err_info *err);
 
+/* Up to so many rows, evenly spaced in the tree's order, so that they follow the density and not the order of
+ * the rows. */
+[[nodiscard]] err_code terrain_sample(const terrain *land, size_t rows, team *t, arena *a, terrain *out,
+                                      err_info *err);
+
 typedef struct {
     matrix peaks;   /* At least one; more than a bandwidth apart. */
     size_t skipped; /* The bins that were too many to start from. */
