@@ -7,7 +7,7 @@
 static const char points_table[] = "_points", residues_table[] = "_residues", cores_table[] = "_cores",
                   eps_table[] = "_eps";
 
-enum { PLACES_PER_SLICE = 65536 };
+enum { PLACES_PER_SLICE = 65536, PLACES_AHEAD = 16 };
 
 typedef struct {
     double eps;
@@ -52,6 +52,8 @@ static void store_places(void *context, slice s)
     storing job = *(storing *)context;
     const kd_tree *tree = &job.model->tree;
     for (size_t place = s.begin; place < s.end; place++) {
+        __builtin_prefetch(job.model->residues +
+                           tree->rows[size_min(place + PLACES_AHEAD, s.end - 1)] * tree->cols);
         const float *residues = job.model->residues + tree->rows[place] * tree->cols;
         kd_copy_point(tree, place, job.points + place * tree->cols);
         for (size_t j = 0; j < tree->cols; j++)
