@@ -149,8 +149,10 @@ $(FUZZ_RUNS): %.fuzz: $(BUILD)/tests/fuzz/fuzz_%
 	    -verbosity=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$*
 
 # Without carets, clang leaves out its count of the warnings that it hid in system headers.
+# The analyzer gets a quarter of its usual steps for each function, which keeps CI within its time.
 $(TIDY_RUNS): %.tidy:
 	clang-tidy-22 --quiet $* -- $(SOURCE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=56000 \
 	    $(if $(filter %.simd.c,$*),$(ISA_base) -DISA=base)
 
 $(BUILD)/kindred: $(BUILD)/src/server/main.o $(BUILD)/libkindred.a
