@@ -103,8 +103,9 @@ END_TEST
 
 START_TEST(a_stream_waits_for_its_client_and_ends_with_it)
 {
-    int client = start_and_connect();
-    size_t at_rest = mem_in_use();
+    loopback_start(loopback_config(), routes, COUNT_OF(routes));
+    size_t at_rest = mem_in_use(); /* Before connecting, since a connection holds memory. */
+    int client = wire_open();
     wire_ask(client, "GET /pool/900000000", "", "");
     assert_eventually(lines_made > 0);
     for (size_t before = 0; before != lines_made; usleep(50000))
