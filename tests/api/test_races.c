@@ -73,10 +73,15 @@ START_TEST(models_come_and_go_under_requests)
     caller *callers[MODELS];
     for (int i = 0; i < MODELS; i++)
         callers[i] = keep_calling(s, textf("POST /v1/models/m%d@1/predict", i), ONE_POINT);
-    for (int i = 0; i < 5; i++)
-        await_job(s, submit(s, "m0", "d", THREE));
+    /* Jobs give way to requests, which under a sanitizer can starve them, so they are awaited afterwards. */
+    const char *last_job = nullptr;
+    for (int i = 0; i < 5; i++) {
+        last_job = submit(s, "m0", "d", THREE);
+        await_replies(callers[i], 3);
+    }
     for (int i = 0; i < MODELS; i++)
         stop_calling(callers[i], "200 503");
+    await_job(s, last_job);
     ck_assert(metric(s, "cache_evictions_total") > 0);
     for (int i = 0; i < MODELS; i++)
         expect(200, predict_point(s, textf("m%d@1", i)));
